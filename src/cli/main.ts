@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { ReinsError } from "../core/errors.js";
+import { reinsVersion } from "../core/package.js";
+
+const program = new Command("reins")
+  .description("Train Soft Actor-Critic in simulation and run it on a robot, behind a safety gate.")
+  .version(reinsVersion)
+  .exitOverride();
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    console.error(error instanceof ReinsError ? `reins: ${error.message}` : error);
+    process.exitCode = error instanceof ReinsError ? error.exitStatus : 1;
+  }
+}
