@@ -1,0 +1,58 @@
+import { z } from "zod";
+import type { Config } from "../../config/config.js";
+import { positiveQuantity, quantity, quantityRange } from "../../config/units.js";
+import type { JointLimits } from "../../core/limits.js";
+
+export const nameSchema = z.string().min(1).max(200);
+const share = quantity("", z.number().positive().max(1));
+
+/** These two decide which other keys a joint has, and their units. */
+const kindSchema = z.object({
+  mode: z.enum(["position", "velocity", "effort"]).default("position"),
+  unit: z.enum(["rad", "m"]).default("rad"),
+});
+
+function jointSchema({ mode, unit }: z.output<typeof kindSchema>) {
+  const effort = positiveQuantity(unit === "rad" ? "N*m" : "N");
+  const common = z.strictObject({
+    name: nameSchema,
+    ...kindSchema.shape,
+    position: z.union([quantityRange(unit), z.literal("continuous")]),
+    velocity: positiveQuantity(`${unit}/s`),
+    acceleration: positiveQuantity(`${unit}/s^2`),
+    effort: effort.optional(),
+    followingError: positiveQuantity(unit).optional(),
+    overspeed: positiveQuantity(`${unit}/s`).optional(),
+    temperature: positiveQuantity("degC").optional(),
+    load: share.optional(),
+  });
+  if (mode === "effort") return common.extend({ effort, effortRate: quantity("", z.number().positive()) });
+  const moving = common.extend({ jerk: positiveQuantity(`${unit}/s^3`).optional() });
+  const gripper = z.strictObject({
+    closes: z.enum(["low", "high"]),
+    squeeze: positiveQuantity(unit).default(unit === "rad" ? 0.1 : 0.003),
+    effortShare: share.default(0.5),
+  });
+  return mode === "position" ? moving.extend({ gripper: gripper.optional() }) : moving;
+}
+
+/** `driverKeys`, such as a servo's `id`, are let through for the driver to read. */
+export function parseJoint(joint: Config, driverKeys: readonly string[]): JointLimits {
+  const ignored = Object.fromEntries(driverKeys.map((key) => [key, z.unknown().optional()]));
+  const schema: z.ZodObject = jointSchema(joint.parse(kindSchema));
+  const entries = Object.entries(joint.parse(schema.extend(ignored)));
+  return Object.fromEntries(entries.filter(([key]) => !driverKeys.includes(key))) as unknown as JointLimits;
+}
+
+/** Two turns. A bare bound beyond this was almost surely meant in degrees, and would leave the joint unguarded. */
+const likeliestLargestAngle = 4 * Math.PI + 0.01;
+
+export function refuseBareDegrees(joint: Config, { unit }: JointLimits): void {
+  for (const end of [0, 1]) {
+    const { value } = joint.at("position", end);
+    if (unit === "rad" && typeof value === "number" && Math.abs(value) > likeliestLargestAngle) {
+      const remedy = `For degrees, write "${value} deg". If it really turns that far, write "${value} rad".`;
+      throw joint.at("position").error(`${value} is over two turns, since the unit is rad. ${remedy}`);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { Config } from "../config/config.js";
+import type { DriverOptions } from "../config/driver-setup.js";
+import { suggest } from "../config/nearest.js";
+import type { Driver } from "../core/driver.js";
+import { parseRobotFile, type RobotFile } from "../robot/description/robot-file.js";
+
+export interface OpenOptions extends DriverOptions {
+  /** The user's own interpreter, for the simulator. */
+  readonly python?: string | undefined;
+}
+
+interface DriverEntry {
+  /** The keys that this driver reads from a joint's block. */
+  readonly jointKeys: readonly string[];
+  load(): Promise<(robot: RobotFile, options: OpenOptions) => Promise<Driver>>;
+}
+
+const drivers: Record<string, DriverEntry> = {
+  mujoco: { jointKeys: [], load: async () => (await import("./mujoco-driver.js")).openMujocoDriver },
+};
+
+/** Reads a robot file, given its path or its contents as an object. Connects to nothing. */
+export function loadRobot(robot: string | object): RobotFile {
+  const config = typeof robot === "string" ? Config.fromFile(robot) : Config.fromObject(robot, "robot");
+  return parseRobotFile(config, ["id", ...Object.values(drivers).flatMap(({ jointKeys }) => jointKeys)]);
+}
+
+/** Connects to the robot through the adapter that its file names, with output off. */
+export async function openDriver(robot: RobotFile, options: OpenOptions = {}): Promise<Driver> {
+  const { type } = robot.driver.parse(z.object({ type: z.string() }));
+  if (!Object.hasOwn(drivers, type)) {
+    throw robot.driver.at("type").error(`there is no driver "${type}". ${suggest(type, Object.keys(drivers))}`);
+  }
+  const open = await drivers[type].load();
+  return open(robot, options);
+}
