@@ -1,0 +1,133 @@
+import type { BaseDrive, BaseLimits } from "../core/limits.js";
+import { Fence, type Sweep } from "./fence.js";
+import type { Joint } from "./joint.js";
+import type { Memory } from "./memory.js";
+import { clamp } from "./numbers.js";
+import { RecentRange } from "./recent-range.js";
+import type { Tick } from "./tick.js";
+import { Engaged } from "./verdict.js";
+
+/** The names of the two joints that move a base. */
+export function drivenJoints(drive: BaseDrive): [string, string] {
+  return drive.kind === "wheels" ? [drive.left, drive.right] : [drive.linear, drive.angular];
+}
+
+/** What a unit of each joint's velocity adds to the base's linear and angular velocity. */
+function kinematicsOf(drive: BaseDrive): { linear: [number, number]; angular: [number, number] } {
+  if (drive.kind === "twist") return { linear: [1, 0], angular: [0, 1] };
+  const turn = drive.wheelRadius / drive.wheelSeparation;
+  return { linear: [drive.wheelRadius / 2, drive.wheelRadius / 2], angular: [-turn, turn] };
+}
+
+/**
+ * Limits a mobile base as a whole, by rewriting what its two joints want into what they may do this tick.
+ * Both are always scaled alike, so that the base keeps to its curve as it slows.
+ */
+export class Base {
+  readonly joints: readonly Joint[];
+  readonly fence: Fence | undefined;
+  readonly #limits: BaseLimits;
+  readonly #tick: Tick;
+  readonly #kinematics: ReturnType<typeof kinematicsOf>;
+  readonly #recentLinear: RecentRange;
+  readonly #recentAngular: RecentRange;
+  readonly #sweep: Sweep = { forwardMetres: 0, backwardMetres: 0, turnRadians: 0 };
+
+  constructor(limits: BaseLimits, joints: readonly Joint[], tick: Tick, memory: Memory) {
+    this.joints = drivenJoints(limits.drive).flatMap((name) => joints.filter((joint) => joint.limits.name === name));
+    this.fence = limits.fence && new Fence(limits.fence, tick, memory);
+    this.#limits = limits;
+    this.#tick = tick;
+    this.#kinematics = kinematicsOf(limits.drive);
+    this.#recentLinear = new RecentRange(tick, memory);
+    this.#recentAngular = new RecentRange(tick, memory);
+  }
+
+  arm(): void {
+    this.#recentLinear.reset(0);
+    this.#recentAngular.reset(0);
+  }
+
+  /** Moves both joints by a tick, toward what they want or else to rest. */
+  drive(following: boolean): void {
+    const first = this.joints[0];
+    const second = this.joints[1];
+    const wantedA = following ? first.wanted : 0;
+    const wantedB = following ? second.wanted : 0;
+    const a = clamp(wantedA, -first.limits.velocity, first.limits.velocity);
+    const b = clamp(wantedB, -second.limits.velocity, second.limits.velocity);
+    const { linearVelocity, angularVelocity } = this.#limits;
+    const over = Math.max(
+      1,
+      Math.abs(this.#linear(a, b)) / linearVelocity,
+      Math.abs(this.#angular(a, b)) / angularVelocity,
+    );
+    this.#recentLinear.age();
+    this.#recentAngular.age();
+
+    this.#stepToward(a / over, b / over);
+    let engaged = first.wanted === wantedA && second.wanted === wantedB ? 0 : Engaged.base;
+    if (!this.#staysInside()) {
+      engaged |= Engaged.fence;
+      // Turning on the spot is how a base gets away from the fence.
+      const { angular } = this.#kinematics;
+      const spin = this.#angular(a, b) / over / this.#angular(angular[0], angular[1]);
+      this.#stepToward(spin * angular[0], spin * angular[1]);
+      if (!this.#staysInside()) this.#stepToward(0, 0);
+    }
+
+    this.#recentLinear.add(this.#linear(first.wanted, second.wanted));
+    this.#recentAngular.add(this.#angular(first.wanted, second.wanted));
+    for (const joint of this.joints) {
+      joint.follow();
+      joint.engaged = engaged;
+    }
+  }
+
+  #linear(a: number, b: number): number {
+    return this.#kinematics.linear[0] * a + this.#kinematics.linear[1] * b;
+  }
+
+  #angular(a: number, b: number): number {
+    return this.#kinematics.angular[0] * a + this.#kinematics.angular[1] * b;
+  }
+
+  /** The least time in which the joints' velocities can change by this much. */
+  #secondsToChange(a: number, b: number): number {
+    return Math.max(
+      Math.abs(a) / this.joints[0].limits.acceleration,
+      Math.abs(b) / this.joints[1].limits.acceleration,
+      Math.abs(this.#linear(a, b)) / this.#limits.linearAcceleration,
+      Math.abs(this.#angular(a, b)) / this.#limits.angularAcceleration,
+    );
+  }
+
+  #stepToward(a: number, b: number): void {
+    const first = this.joints[0];
+    const second = this.joints[1];
+    const changeA = a - first.motion.velocity;
+    const changeB = b - second.motion.velocity;
+    const needed = this.#secondsToChange(changeA, changeB);
+    const shareLeft = needed > this.#tick.seconds ? 1 - this.#tick.seconds / needed : 0;
+    first.wanted = a - changeA * shareLeft;
+    second.wanted = b - changeB * shareLeft;
+  }
+
+  /** Whether the base could take the step that its joints now want, and still brake inside the fence. */
+  #staysInside(): boolean {
+    if (this.fence === undefined) return true;
+    const a = this.joints[0].wanted;
+    const b = this.joints[1].wanted;
+    const linear = this.#linear(a, b);
+    const { latencySeconds, periodSeconds } = this.#tick.timing;
+    const unseenSeconds = latencySeconds + this.fence.freshness.ageSeconds;
+    // This command stays in force for a tick, the next may be a tick late, and braking averages half the speed.
+    const aheadSeconds = 2 * periodSeconds + this.#secondsToChange(a, b) / 2;
+    const recentTurn = Math.max(this.#recentAngular.high, -this.#recentAngular.low);
+    const sweep = this.#sweep;
+    sweep.forwardMetres = Math.max(0, this.#recentLinear.high) * unseenSeconds + Math.max(0, linear) * aheadSeconds;
+    sweep.backwardMetres = Math.max(0, -this.#recentLinear.low) * unseenSeconds + Math.max(0, -linear) * aheadSeconds;
+    sweep.turnRadians = recentTurn * unseenSeconds + Math.abs(this.#angular(a, b)) * aheadSeconds;
+    return this.fence.allows(sweep);
+  }
+}
