@@ -1,0 +1,209 @@
+import { resolve } from "node:path";
+import { Outcome, type Environment, type EnvironmentSpec, type Frame, type Step } from "../../src/core/environment.js";
+import { InputError, ReinsError } from "../../src/core/errors.js";
+import type { Reporter } from "../../src/core/reporter.js";
+import type { Space } from "../../src/core/spaces.js";
+import { bytesOf, savedEpisodes, versionsOf } from "./protocol.js";
+import { Sidecar, type SidecarOptions } from "./sidecar.js";
+
+export interface GymnasiumSource {
+  readonly kind: "gymnasium";
+  /** A registered id, `module:Id-v0` or `module:EnvClass`. */
+  readonly id: string;
+  /** Keyword arguments for the environment. */
+  readonly options: Readonly<Record<string, unknown>>;
+}
+
+export interface GymnasiumOptions extends SidecarOptions {
+  /** Searched for the user's module before the working folder, such as the experiment file's folder. */
+  readonly moduleFolder?: string | undefined;
+}
+
+/** Few enough that a slow environment replays them within one call's deadline. */
+const replayedStepsPerCall = 16;
+
+export async function openGymnasium(source: GymnasiumSource, options: GymnasiumOptions): Promise<Environment> {
+  const { copies, moduleFolder = ".", report = (line) => process.emitWarning(line) } = options;
+  const moduleFolders = [...new Set([resolve(moduleFolder), process.cwd()])];
+  const optionsJson = JSON.stringify(source.options ?? {});
+  const request = { openGymnasium: { id: source.id, optionsJson, copies, moduleFolders } };
+  const { sidecar, reply } = await Sidecar.open(request, options);
+  const { observation, action, periodSeconds, versions } = reply.environment;
+  const spaceOf = ({ names, units, low, high }: Space) => ({ names, units, low, high });
+  const spec = {
+    name: source.id,
+    source,
+    copies,
+    observation: spaceOf(observation),
+    action: spaceOf(action),
+    periodSeconds: periodSeconds || null,
+    versions: versionsOf(versions),
+  };
+  return new GymnasiumEnvironment(spec, sidecar, report);
+}
+
+/** A copy's seed and completed steps, which are enough to bring any deterministic environment back to its state. */
+class Episode {
+  running = true;
+  #actions: Uint8Array;
+  #length: number;
+
+  constructor(
+    readonly seed: number,
+    actions: Uint8Array = new Uint8Array(),
+  ) {
+    this.#actions = actions;
+    this.#length = actions.length;
+  }
+
+  get actions(): Uint8Array {
+    return this.#actions.subarray(0, this.#length);
+  }
+
+  append(source: Uint8Array, start: number, end: number): void {
+    if (this.#length + end - start > this.#actions.length) {
+      const larger = new Uint8Array(2 * (this.#length + end - start));
+      larger.set(this.actions);
+      this.#actions = larger;
+    }
+    for (let index = start; index < end; index++) this.#actions[this.#length++] = source[index];
+  }
+}
+
+/** Keeps on this side all that `save` needs, so a checkpoint can be written even after the sidecar has died. */
+class GymnasiumEnvironment implements Environment {
+  readonly #sidecar: Sidecar;
+  readonly #report: Reporter;
+  readonly #actionBytes: number;
+  readonly #actions: Float32Array;
+  readonly #step: { -readonly [Key in keyof Step]: Step[Key] };
+  /** Views of the arrays above, made once. */
+  readonly #packed: Record<"actions" | "observations" | "rewards", Uint8Array>;
+  #episodes: (Episode | null)[];
+  #lastObservations: Uint8Array;
+  /** Set while a step is in flight, and after one has failed part way through the copies. */
+  #unsettled = false;
+
+  constructor(
+    readonly spec: EnvironmentSpec,
+    sidecar: Sidecar,
+    report: Reporter,
+  ) {
+    this.#sidecar = sidecar;
+    this.#report = report;
+    this.#actionBytes = spec.action.names.length * Float32Array.BYTES_PER_ELEMENT;
+    this.#actions = new Float32Array(spec.copies * spec.action.names.length);
+    const observations = new Float32Array(spec.copies * spec.observation.names.length);
+    const rewards = new Float32Array(spec.copies);
+    this.#step = { observations, rewards, outcomes: new Uint8Array(spec.copies), successes: null };
+    this.#packed = { actions: bytesOf(this.#actions), observations: bytesOf(observations), rewards: bytesOf(rewards) };
+    this.#episodes = Array.from({ length: spec.copies }, () => null);
+    this.#lastObservations = new Uint8Array(observations.byteLength);
+  }
+
+  async reset(seeds: readonly (number | null)[]): Promise<Float32Array> {
+    if (seeds.length !== this.spec.copies || seeds.some((seed) => seed !== null && seed !== seed >>> 0)) {
+      throw new RangeError(`Expected ${this.spec.copies} unsigned 32-bit seeds or nulls, but found [${seeds.join()}].`);
+    }
+    const copies = [...seeds.keys()].filter((copy) => seeds[copy] !== null);
+    const { transition } = await this.#sidecar.call({
+      reset: { copies, seeds: seeds.filter((seed) => seed !== null) },
+    });
+    this.#accept(transition.observations);
+    this.#episodes = seeds.map((seed, copy) => (seed === null ? this.#episodes[copy] : new Episode(seed)));
+    if (copies.length === seeds.length) this.#unsettled = false;
+    return this.#step.observations;
+  }
+
+  async step(actions: Float32Array): Promise<Step> {
+    this.#checkStep(actions);
+    this.#actions.set(actions);
+    this.#unsettled = true;
+    const { transition } = await this.#sidecar.call({ step: this.#packed.actions });
+    const step = this.#step;
+    this.#packed.rewards.set(transition.rewards);
+    if (!allFinite(step.rewards)) throw new ReinsError(`${this.spec.name} gave a non-finite reward.`);
+    this.#accept(transition.observations);
+    step.outcomes.set(transition.outcomes);
+    if (transition.successes.length > 0)
+      (step.successes ??= new Uint8Array(this.spec.copies)).set(transition.successes);
+    for (let copy = 0; copy < this.spec.copies; copy++) {
+      const episode = this.#episodes[copy]!;
+      episode.append(this.#packed.actions, copy * this.#actionBytes, (copy + 1) * this.#actionBytes);
+      episode.running = step.outcomes[copy] === Outcome.running;
+    }
+    this.#unsettled = false;
+    return step;
+  }
+
+  async save(): Promise<Uint8Array> {
+    const episodes = this.#episodes.map((episode) => ({
+      begun: episode !== null,
+      running: episode?.running ?? false,
+      seed: episode?.seed ?? 0,
+      actions: episode?.actions ?? new Uint8Array(),
+    }));
+    return savedEpisodes.encode({ id: this.spec.name, episodes, observations: this.#lastObservations });
+  }
+
+  async restore(bytes: Uint8Array): Promise<void> {
+    const { name, copies } = this.spec;
+    const { id, episodes, observations } = savedEpisodes.decode(bytes);
+    if (id !== name || episodes.length !== copies || observations.length !== this.#lastObservations.length) {
+      throw new InputError(
+        `The saved state (${episodes.length} × ${id}) does not fit this simulator (${copies} × ${name}).`,
+      );
+    }
+    await this.reset(episodes.map(({ begun, seed }) => (begun ? seed : null)));
+    const callBytes = replayedStepsPerCall * this.#actionBytes;
+    const rowBytes = observations.length / copies;
+    let isExact = true;
+    for (const [copy, { begun, running, seed, actions }] of episodes.entries()) {
+      for (let start = 0; start < actions.length; start += callBytes) {
+        const ends = !running && start + callBytes >= actions.length;
+        const replay = { copy, actions: actions.subarray(start, start + callBytes), ends };
+        this.#accept((await this.#sidecar.call({ replay })).transition.observations);
+      }
+      this.#episodes[copy] = begun ? Object.assign(new Episode(seed, Uint8Array.from(actions)), { running }) : null;
+      const row = (all: Uint8Array) => all.subarray(copy * rowBytes, (copy + 1) * rowBytes);
+      if (begun && Buffer.compare(row(observations), row(this.#lastObservations)) !== 0) isExact = false;
+    }
+    this.#unsettled = false;
+    if (isExact) return;
+    this.#report(
+      `${name} is not deterministic, or it or its simulator has changed: the saved seed and actions led to a ` +
+        "different observation. Going on from there, so results will differ from an unbroken run's.",
+    );
+  }
+
+  render(copy: number): Promise<Frame> {
+    return this.#sidecar.render(copy);
+  }
+
+  close(): Promise<void> {
+    return this.#sidecar.close();
+  }
+
+  #checkStep(actions: Float32Array): void {
+    if (actions.length !== this.#actions.length) {
+      throw new RangeError(`Expected ${this.#actions.length} action values, but found ${actions.length}.`);
+    }
+    if (!allFinite(actions)) throw new ReinsError(`An action for ${this.spec.name} is non-finite.`);
+    if (this.#unsettled)
+      throw new ReinsError("The last step failed or has not finished. Reset every copy, or restore.");
+    for (let copy = 0; copy < this.spec.copies; copy++) {
+      if (!this.#episodes[copy]?.running) throw new ReinsError(`Copy ${copy} has no episode running. Reset it first.`);
+    }
+  }
+
+  #accept(observations: Uint8Array): void {
+    this.#packed.observations.set(observations);
+    if (!allFinite(this.#step.observations)) throw new ReinsError(`${this.spec.name} gave a non-finite observation.`);
+    this.#lastObservations = observations;
+  }
+}
+
+function allFinite(values: Float32Array): boolean {
+  for (let index = 0; index < values.length; index++) if (!Number.isFinite(values[index])) return false;
+  return true;
+}

@@ -1,0 +1,6 @@
+class SidecarError(Exception):
+    """A failure that its message explains, so the user sees no traceback."""
+
+
+class InputError(SidecarError):
+    """The user asked for something that cannot be."""

@@ -1,0 +1,135 @@
+import { WebSocket } from "ws";
+import type { Frame } from "../../src/core/environment.js";
+import { InputError, ReinsError } from "../../src/core/errors.js";
+import { SidecarProcess } from "./process.js";
+import { replies, requests, subprotocol, type Reply, type Request } from "./protocol.js";
+import { adapterVenv, pythonIn, type PythonOptions } from "./venv.js";
+
+export interface SidecarOptions extends PythonOptions {
+  readonly copies: number;
+  /** How long a call may take before the simulator counts as hung. By default REINS_SIDECAR_TIMEOUT, or 30. */
+  readonly timeoutSeconds?: number | undefined;
+}
+
+const mostCopies = 4096;
+const tickSeconds = 0.5;
+/** Opening imports packages, perhaps from a cold disk, and drawing compiles shaders. */
+const slowCallSeconds = 120;
+
+/** A connection to a sidecar process, with one call in flight at a time and a deadline on each. */
+export class Sidecar {
+  readonly #process: SidecarProcess;
+  readonly #copies: number;
+  readonly #timeoutSeconds: number;
+  readonly #watchdog = setInterval(() => this.#tick(), tickSeconds * 1000).unref();
+  #socket: WebSocket | undefined;
+  #pending: { resolve(reply: Reply): void; reject(error: Error): void } | undefined;
+  /** Counted down in ticks, so time in which Node itself was suspended or busy does not count. */
+  #secondsLeft = 0;
+  #allowedSeconds = 0;
+  #failure: Promise<Error> | undefined;
+
+  /** Starts a sidecar and makes its first call. */
+  static async open(request: Request, options: SidecarOptions): Promise<{ sidecar: Sidecar; reply: Reply }> {
+    const { copies, timeoutSeconds = Number(process.env.REINS_SIDECAR_TIMEOUT || 30) } = options;
+    if (!(Number.isInteger(copies) && copies >= 1 && copies <= mostCopies)) {
+      throw new InputError(`Expected 1 to ${mostCopies} copies of the simulation, but found ${copies}.`);
+    }
+    if (!(timeoutSeconds > 0)) throw new InputError("REINS_SIDECAR_TIMEOUT must be a number of seconds above 0.");
+    const python = options.python ?? pythonIn(await adapterVenv("simulation", options));
+    const sidecar = new Sidecar(new SidecarProcess(python, options.report), copies, timeoutSeconds);
+    try {
+      void sidecar.#connect(request);
+      return { sidecar, reply: await sidecar.#expectReply(slowCallSeconds) };
+    } catch (error) {
+      await sidecar.close();
+      throw error;
+    }
+  }
+
+  private constructor(child: SidecarProcess, copies: number, timeoutSeconds: number) {
+    this.#process = child;
+    this.#copies = copies;
+    this.#timeoutSeconds = timeoutSeconds;
+    void child.ended.then(() => this.#fail(() => child.ended));
+  }
+
+  /** The request is on the socket when this returns. */
+  call(request: Request, leastSeconds = 0): Promise<Reply> {
+    if (this.#failure) return this.#failure.then((error) => Promise.reject(error));
+    if (this.#pending) return Promise.reject(new Error("A call to the simulator began before the last had finished."));
+    this.#socket?.send(requests.encode(request));
+    return this.#expectReply(leastSeconds);
+  }
+
+  async render(copy: number): Promise<Frame> {
+    this.checkCopy(copy);
+    const { width, height, rgb } = (await this.call({ render: copy }, slowCallSeconds)).frame;
+    return { width, height, rgb };
+  }
+
+  checkCopy(copy: number): void {
+    if (Number.isInteger(copy) && copy >= 0 && copy < this.#copies) return;
+    throw new RangeError(`Expected a copy from 0 to ${this.#copies - 1}, but found ${copy}.`);
+  }
+
+  async close(): Promise<void> {
+    await this.#fail(async () => {
+      await this.#process.stop();
+      return new ReinsError("The simulator has been closed.");
+    });
+  }
+
+  async #connect(firstRequest: Request): Promise<void> {
+    const socket = new WebSocket(`ws://127.0.0.1:${await this.#process.port}`, subprotocol, {
+      headers: { authorization: `Bearer ${this.#process.token}` },
+      perMessageDeflate: false,
+      // Masks protect proxies from browsers. There are neither here, and Python is slow to remove one.
+      generateMask: (mask) => mask.fill(0),
+    });
+    this.#socket = socket;
+    socket.on("upgrade", (response) => response.socket.unref());
+    socket.on("open", () => socket.send(requests.encode(firstRequest)));
+    socket.on("message", (message: Buffer) => this.#answer(replies.decode(message)));
+    // "close" follows, and the way the process ends says more.
+    socket.on("error", () => {});
+    socket.on("close", () => void this.#fail(() => this.#process.stop()));
+  }
+
+  #expectReply(leastSeconds: number): Promise<Reply> {
+    this.#secondsLeft = this.#allowedSeconds = Math.max(leastSeconds, this.#timeoutSeconds);
+    this.#watchdog.ref();
+    return new Promise((resolve, reject) => (this.#pending = { resolve, reject }));
+  }
+
+  #answer(reply: Reply): void {
+    const pending = this.#pending;
+    this.#pending = undefined;
+    this.#watchdog.unref();
+    if (reply.failure) pending?.reject(new (reply.failure.badInput ? InputError : ReinsError)(reply.failure.message));
+    else pending?.resolve(reply);
+  }
+
+  #tick(): void {
+    if (!this.#pending || (this.#secondsLeft -= tickSeconds) >= 0) return;
+    void this.#fail(async () => {
+      await this.#process.stop("SIGTERM");
+      return new ReinsError(
+        `The simulator gave no answer for ${this.#allowedSeconds} s and was stopped. ` +
+          `If it is only slow, set REINS_SIDECAR_TIMEOUT to more seconds.${this.#process.lastWords}`,
+      );
+    });
+  }
+
+  /** Only the first cause counts. The call in flight and every later one reject with its error. */
+  #fail(explain: () => Promise<Error>): Promise<Error> {
+    if (this.#failure) return this.#failure;
+    const pending = this.#pending;
+    this.#pending = undefined;
+    clearInterval(this.#watchdog);
+    this.#failure = explain();
+    this.#socket?.terminate();
+    void this.#failure.then((error) => pending?.reject(error));
+    return this.#failure;
+  }
+}

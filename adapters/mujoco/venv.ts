@@ -1,0 +1,136 @@
+import { execFile, spawn } from "node:child_process";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { ReinsError } from "../../src/core/errors.js";
+import { cachePath, packagePath } from "../../src/core/package.js";
+import type { Reporter } from "../../src/core/reporter.js";
+
+export interface PythonOptions {
+  /** The user's own interpreter. By default, a pinned virtual environment in the cache. */
+  readonly python?: string | undefined;
+  readonly report?: Reporter | undefined;
+}
+
+const usualPythons = ["python3", "python3.13", "python3.12", "python3.11", "python3.10", "python"];
+const unfinishedPrefix = "unfinished-";
+const abandonedAfterMs = 6 * 3600_000;
+
+/** Prints the real interpreter, then whether its pip can install into another environment (22.3 and later). */
+const probe = `
+import importlib.util, os, sys
+assert (3, 10) <= sys.version_info < (3, 15)
+try:
+    import pip
+    has_pip = tuple(map(int, pip.__version__.split(".")[:2])) >= (22, 3)
+except ImportError:
+    has_pip = False
+assert has_pip or importlib.util.find_spec("ensurepip")
+print(os.path.realpath(sys.executable), has_pip, sep="\\n")`;
+
+/** The folder of a virtual environment that ships with the adapter. */
+export function adapterVenv(name: "simulation" | "screen" | "blas", options: PythonOptions): Promise<string> {
+  return pinnedVenv(packagePath("adapters", "mujoco", "requirements", `${name}.txt`), options);
+}
+
+export function pythonIn(venv: string): string {
+  return process.platform === "win32" ? join(venv, "Scripts", "python.exe") : join(venv, "bin", "python");
+}
+
+/** The first file in a package's subfolder whose name matches. */
+export function packagedFile(venv: string, folder: string, name: RegExp): string {
+  const lib = join(venv, "lib");
+  const version = readdirSync(lib).find((entry) => entry.startsWith("python")) ?? "";
+  const parent = join(lib, version, "site-packages", folder);
+  const file = readdirSync(parent).find((entry) => name.test(entry));
+  if (!file) throw new ReinsError(`${parent} is incomplete. Delete ${venv} and try again.`);
+  return join(parent, file);
+}
+
+/**
+ * The folder of a cached virtual environment with the packages in a requirements file, built on first use (from
+ * `python`, if that is able). It is built aside and renamed into place, so a rival or an interrupted build does no
+ * harm. The move breaks its scripts: run them with `python -m`.
+ */
+export async function pinnedVenv(requirements: string, { python, report }: PythonOptions = {}): Promise<string> {
+  const name = basename(requirements, ".txt");
+  const pins = createHash("sha256").update(readFileSync(requirements)).digest("hex").slice(0, 12);
+  const venv = resolve(cachePath("python", `${name}-${process.platform}-${process.arch}-${pins}`));
+  const isReady = () => existsSync(pythonIn(venv));
+  if (isReady()) return venv;
+  // Its interpreter has been uninstalled.
+  if (existsSync(venv) && !isReady()) rmSync(venv, { recursive: true, force: true });
+
+  const base = await findPython(python ? [commandPath(python), ...usualPythons] : usualPythons);
+  report?.(`Installing the Python packages for ${name} in ${venv} (first use only)`);
+  const unfinished = startFolder(dirname(venv));
+  try {
+    await run(base.interpreter, ["-m", "venv", ...(base.hasPip ? ["--without-pip"] : []), unfinished]);
+    const install = ["install", "--only-binary=:all:", "--no-user", "--no-input", "-r", resolve(requirements)];
+    const target = pythonIn(unfinished);
+    if (base.hasPip) await run(base.command, ["-m", "pip", "--python", target, ...install], report);
+    else await run(target, ["-m", "pip", ...install], report);
+    renameSync(unfinished, venv);
+  } catch (error) {
+    if (!isReady()) throw error;
+  } finally {
+    rmSync(unfinished, { recursive: true, force: true });
+  }
+  return venv;
+}
+
+async function findPython(commands: string[]): Promise<{ command: string; interpreter: string; hasPip: boolean }> {
+  for (const command of commands) {
+    const answer = await promisify(execFile)(command, ["-c", probe], isolated()).catch(() => null);
+    if (!answer) continue;
+    const [interpreter, hasPip] = answer.stdout.split(/\r?\n/);
+    return { command, interpreter, hasPip: hasPip === "True" };
+  }
+  throw new ReinsError(
+    `Reins needs Python 3.10 to 3.14 with pip or ensurepip, and found none (tried ${commands.join(", ")}). ` +
+      "On Debian or Ubuntu: sudo apt install python3-venv",
+  );
+}
+
+/** Keeps pip from taking packages on PYTHONPATH (as ROS sets it) for installed, and the working folder off the path. */
+function isolated(): { cwd: string; env: NodeJS.ProcessEnv } {
+  return { cwd: packagePath("adapters", "mujoco", "requirements"), env: { ...process.env, PYTHONPATH: undefined } };
+}
+
+function startFolder(parent: string): string {
+  try {
+    mkdirSync(parent, { recursive: true });
+    for (const entry of readdirSync(parent).filter((name) => name.startsWith(unfinishedPrefix))) {
+      const modifiedMs = statSync(join(parent, entry), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+      if (Date.now() - modifiedMs > abandonedAfterMs) rmSync(join(parent, entry), { recursive: true, force: true });
+    }
+    return mkdtempSync(join(parent, unfinishedPrefix));
+  } catch (cause) {
+    throw new ReinsError(`Cannot write to ${parent}. Set REINS_CACHE to a folder that you can write to.`, { cause });
+  }
+}
+
+async function run(python: string, args: string[], report?: Reporter): Promise<void> {
+  const child = spawn(python, args, { ...isolated(), stdio: ["ignore", "pipe", "pipe"] });
+  const lines: string[] = [];
+  for (const input of [child.stdout, child.stderr]) {
+    createInterface({ input }).on("line", (line) => {
+      lines.push(line);
+      const progress = /^(Collecting [\w.=-]+|Installing collected packages)/.exec(line);
+      if (progress) report?.(`  ${progress[1]}`);
+    });
+  }
+  const [status] = await once(child, "close");
+  if (status === 0) return;
+  throw new ReinsError(
+    `Could not install the Python packages. Check the network and try again.\n${lines.slice(-12).join("\n")}`,
+  );
+}
+
+/** A bare name is left for PATH to find. */
+function commandPath(command: string): string {
+  return basename(command) === command ? command : resolve(command);
+}
