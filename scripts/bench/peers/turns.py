@@ -1,0 +1,28 @@
+"""The Python end of `startPeer` in harness.mjs."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+
+settings = json.loads(sys.argv[1])
+
+# Standard output is kept for the answers, whatever a peer prints.
+_answers = os.fdopen(os.dup(1), "w", buffering=1)
+os.dup2(2, 1)
+
+
+def rate_of(work: Callable[[], int], seconds: float) -> float:
+    """`work` returns how many units it did."""
+    start, units = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - start) < seconds:
+        units += work()
+    return units / elapsed
+
+
+def take_turns(work: Callable[[], int]) -> None:
+    work()
+    print(rate_of(work, 0.3), file=_answers)
+    for line in sys.stdin:
+        print(rate_of(work, float(line)), file=_answers)
