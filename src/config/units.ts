@@ -34,6 +34,10 @@ const spellings = {
 
 export type Unit = keyof typeof spellings;
 
+export function isUnit(text: string): text is Unit {
+  return Object.hasOwn(spellings, text);
+}
+
 /** A number, or text such as "90 deg", in `unit`. NaN if it is neither, or measures something else. */
 export function convert(written: unknown, unit: Unit): number {
   if (typeof written !== "string") return typeof written === "number" ? written : NaN;

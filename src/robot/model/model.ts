@@ -1,6 +1,7 @@
+import type { JointMode, Range } from "../../core/limits.js";
+
 export type Vector = readonly [x: number, y: number, z: number];
 export type Quaternion = readonly [w: number, x: number, y: number, z: number];
-export type Range = readonly [low: number, high: number];
 
 /** What Reins needs of an MJCF or URDF file, in radians and metres. Meshes and masses stay with the simulator. */
 export interface RobotModel {
@@ -10,7 +11,7 @@ export interface RobotModel {
   /** In the order of their bodies, so from the base outwards. A fixed joint is not listed. */
   readonly joints: readonly ModelJoint[];
   readonly sites: readonly Site[];
-  /** One around each collision shape that is not a mesh or a plane. */
+  /** One around each collision shape of a body. */
   readonly capsules: readonly Capsule[];
   /** Pairs of bodies, by name, that the file says may overlap. */
   readonly overlapping: readonly (readonly [string, string])[];
@@ -51,9 +52,11 @@ export interface ModelJoint {
 export interface Actuator {
   /** Its place among all of the file's actuators. */
   readonly index: number;
-  readonly mode: "position" | "velocity" | "effort";
+  readonly mode: JointMode;
   /** The actuator's control for a command of 1 in the joint's own units. */
   readonly controlPerUnit: number;
+  /** The effort at the joint for a unit of the actuator's force. */
+  readonly gear: number;
   /** The commands it accepts, in the joint's own units. */
   readonly commandRange: Range | null;
 }
@@ -74,7 +77,7 @@ export interface Capsule {
   readonly radius: number;
 }
 
-/** A model's text with its includes expanded, so that it can be stored and opened anywhere. */
+/** A model as MJCF that refers to no other file, so that it can be stored and opened anywhere. */
 export interface ModelFile {
   /** The file's name, without folders. */
   readonly name: string;

@@ -1,3 +1,4 @@
+import type { RobotState } from "../../core/driver.js";
 import type { Task } from "./task.js";
 
 /** All that a task knows at one tick. Joint arrays are in the robot file's order and in SI units. */
@@ -5,11 +6,11 @@ export class TaskState {
   /** The storage behind every other field: copy it to save the state, and fill it to restore. */
   readonly values: Float64Array;
 
-  /** Measured; the caller fills these in. What the task does not declare in `needs` may be left alone. */
+  /** Measured. What the task does not declare in `needs` may be NaN. */
   readonly position: Float64Array;
   readonly velocity: Float64Array;
   readonly effort: Float64Array;
-  /** In the order of `task.needs.signals`; the caller fills these in too. */
+  /** The values of `task.needs.signals`, one after another. */
   readonly signals: Float64Array;
 
   /** The last command that the gate let through, and its change per second. */
@@ -21,6 +22,7 @@ export class TaskState {
   readonly previousAction: Float64Array;
   readonly memory: Float64Array;
 
+  readonly #signalViews: readonly { readonly name: string; readonly values: Float64Array }[];
   readonly #tick: Float64Array;
   readonly #rate: number;
 
@@ -30,13 +32,15 @@ export class TaskState {
   ) {
     const joints = robot.joints.length;
     const actions = task.action.names.length;
-    this.values = new Float64Array(5 * joints + task.needs.signals.length + 2 * actions + task.memorySize + 1);
+    const signals = task.needs.signals.reduce((sum, { size }) => sum + size, 0);
+    this.values = new Float64Array(5 * joints + signals + 2 * actions + task.memorySize + 1);
     let used = 0;
     const take = (size: number): Float64Array => this.values.subarray(used, (used += size));
     this.position = take(joints);
     this.velocity = take(joints);
     this.effort = take(joints);
-    this.signals = take(task.needs.signals.length);
+    this.signals = this.values.subarray(used, used + signals);
+    this.#signalViews = task.needs.signals.map(({ name, size }) => ({ name, values: take(size) }));
     this.command = take(joints);
     this.commandRate = take(joints);
     this.action = take(actions);
@@ -51,7 +55,19 @@ export class TaskState {
     return this.#tick[0];
   }
 
-  /** Starts an episode at rest on the gate's present command. Call after `drawGoals`, or before: memory is kept. */
+  /** Takes the joints' measurements, and each signal of the task's that `robot` holds. */
+  measure(robot: RobotState): void {
+    this.position.set(robot.position);
+    this.velocity.set(robot.velocity);
+    this.effort.set(robot.effort);
+    for (let index = 0; index < this.#signalViews.length; index++) {
+      const { name, values } = this.#signalViews[index];
+      const signal = robot.signals.get(name);
+      if (signal) values.set(signal.values);
+    }
+  }
+
+  /** Starts an episode at rest on the gate's present command. Memory, and so any drawn goal, is kept. */
   begin(applied: ArrayLike<number>): void {
     this.command.set(applied);
     this.commandRate.fill(0);

@@ -2,10 +2,10 @@ import type { Random } from "../../core/random.js";
 import type { Space } from "../../core/spaces.js";
 import type { TaskState } from "./state.js";
 
-/** One number that a task reads by name, such as `goal.x` or `base.heading`. */
+/** A signal that a task reads by name, such as `goal` or `odometry`. */
 export interface SignalNeed {
   readonly name: string;
-  readonly unit: string;
+  readonly size: number;
   /** The robot's driver measures it, or it comes from outside: a flag, standard input or the user's program. */
   readonly from: "robot" | "outside";
 }
@@ -13,14 +13,14 @@ export interface SignalNeed {
 /** What a robot must provide for a task to run on it. */
 export interface TaskNeeds {
   readonly measurements: readonly { readonly joint: string; readonly quantity: "position" | "velocity" | "effort" }[];
-  /** In the order of `TaskState.signals`. */
+  /** `TaskState.signals` holds their values one after another, in this order. */
   readonly signals: readonly SignalNeed[];
 }
 
 /**
  * One definition for simulation and hardware. All that changes lives in a `TaskState`, so one Task serves any number
- * of copies, and saving the state saves the episode. Each tick, the caller fills in the state's measurements and
- * signals, calls `observe`, has the policy act, calls `command`, passes the result through the gate, and ends with
+ * of copies, and saving the state saves the episode. Each tick, the caller calls `state.measure` and
+ * `observe`, has the policy act, calls `command`, passes the result through the gate, and ends with
  * `state.advance(applied)`. None of these allocates.
  */
 export interface Task {

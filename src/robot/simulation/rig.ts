@@ -1,0 +1,167 @@
+import { createRobotState, type RobotState } from "../../core/driver.js";
+import type { Limits } from "../../core/limits.js";
+import type {
+  ModelChange,
+  Physics,
+  PhysicsJoint,
+  PhysicsModel,
+  PhysicsStart,
+  PhysicsState,
+} from "../../core/physics.js";
+import { couplings, lineage } from "../model/kinematics.js";
+import type { ModelFile } from "../model/model.js";
+import { createScene, goalMarker, type Scene } from "./scene.js";
+
+/** A floating base's x and y in metres and heading in radians; and its forward and turning speeds. */
+export const baseSignals = { pose: "odometry", velocity: "odometry_velocity" } as const;
+
+interface RiggedJoint extends PhysicsJoint {
+  readonly actuator: number;
+  readonly controlPerUnit: number;
+  /** The actuator's effort at the joint for a unit of its force. */
+  readonly gear: number;
+  readonly fullEffort: number;
+}
+
+/** The one mapping between a robot's joints and signals and a simulator's arrays. */
+export class Rig {
+  /** Each signal's number of values: the model's named sensors, and odometry if its base floats. */
+  readonly signalSizes: Readonly<Record<string, number>>;
+  readonly #joints: readonly RiggedJoint[];
+  readonly #base: PhysicsJoint | undefined;
+  readonly #restControls: Float64Array;
+  readonly #controls: Float64Array;
+  readonly #markers: Float64Array;
+
+  static async open(
+    limits: Limits,
+    file: ModelFile,
+    openPhysics: (model: PhysicsModel) => Promise<Physics>,
+  ): Promise<Rig> {
+    const scene = createScene(limits, file);
+    return new Rig(limits, scene, await openPhysics({ xml: scene.xml }));
+  }
+
+  private constructor(
+    readonly limits: Limits,
+    readonly scene: Scene,
+    readonly physics: Physics,
+  ) {
+    const { spec } = physics;
+    const { joints, bodies } = scene.model;
+    this.#joints = limits.joints.map(({ name }) => {
+      const { actuator, effort } = joints.find((joint) => joint.name === name)!;
+      const { index, controlPerUnit, gear } = actuator!;
+      return { ...this.#physicsJoint(name), actuator: index, controlPerUnit, gear, fullEffort: effort ?? Infinity };
+    });
+
+    // The model's joints and the simulator's are in one order. The base is the free one that carries the robot.
+    const root = lineage(scene.model, joints.find(({ name }) => name === limits.joints[0].name)!.body).at(-1);
+    this.#base = spec.joints.find((_, index) => joints[index].type === "free" && joints[index].body === root);
+    this.signalSizes = {
+      ...Object.fromEntries(spec.sensors.filter(({ name }) => name).map(({ name, size }) => [name, size])),
+      ...(this.#base && { [baseSignals.pose]: 3, [baseSignals.velocity]: 2 }),
+    };
+
+    this.#restControls = new Float64Array(spec.actuators.length);
+    for (const { actuator, reference } of joints) {
+      if (actuator?.mode === "position") this.#restControls[actuator.index] = reference * actuator.controlPerUnit;
+    }
+    this.#controls = new Float64Array(spec.copies * spec.actuators.length).map(
+      (_, at) => this.#restControls[at % spec.actuators.length],
+    );
+    const mocapRest = spec.mocapBodies.flatMap(
+      (mocap) => bodies.find(({ name }) => name === mocap)?.position ?? [0, 0, 0],
+    );
+    this.#markers = Float64Array.from(Array.from({ length: spec.copies }, () => mocapRest).flat());
+  }
+
+  #physicsJoint(name: string): PhysicsJoint {
+    return this.physics.spec.joints.find((joint) => joint.name === name)!;
+  }
+
+  createState(): RobotState {
+    return createRobotState(this.#joints.length, this.signalSizes);
+  }
+
+  /** A start for `physics.reset`, with position joints holding. A joint given NaN is where the model draws it. */
+  start(position: ArrayLike<number>, velocity?: ArrayLike<number>, changes?: readonly ModelChange[]): PhysicsStart {
+    const positions = Float64Array.from(this.physics.spec.restPositions);
+    const velocities = new Float64Array(this.physics.spec.velocitySize);
+    for (const { joint, source, factor, offset } of couplings(this.scene.model, this.#joints)) {
+      const { positionIndex, velocityIndex } = this.#physicsJoint(joint.name);
+      if (!Number.isNaN(position[source])) positions[positionIndex] = offset + factor * position[source];
+      velocities[velocityIndex] = factor * (velocity?.[source] ?? 0);
+    }
+    const controls = this.#restControls.slice();
+    this.#joints.forEach(({ actuator, controlPerUnit, positionIndex }, index) => {
+      if (this.limits.joints[index].mode === "position") controls[actuator] = positions[positionIndex] * controlPerUnit;
+    });
+    return { positions, velocities, controls, changes };
+  }
+
+  /** The changes that multiply a joint's strength: its servo's gains, or its motor's effort. 0 lets it go limp. */
+  scaleGains(joint: number, scale: number): ModelChange[] {
+    const { name } = this.physics.spec.actuators[this.#joints[joint].actuator];
+    return ["gainprm", "biasprm"].map((field) => ({ element: "actuator", name, field, scale }));
+  }
+
+  /** Sets one copy's commands for the next `step`: a position, velocity or effort for each joint, as its mode says. */
+  command(copy: number, values: ArrayLike<number>): void {
+    const row = copy * this.#restControls.length;
+    for (let index = 0; index < this.#joints.length; index++) {
+      const { actuator, controlPerUnit } = this.#joints[index];
+      this.#controls[row + actuator] = values[index] * controlPerUnit;
+    }
+  }
+
+  /** Puts one copy's goal marker at x, y and z from the next `step` on. */
+  showGoal(copy: number, point: ArrayLike<number>): void {
+    const { mocapBodies } = this.physics.spec;
+    this.#markers.set(point, 3 * (copy * mocapBodies.length + mocapBodies.indexOf(goalMarker)));
+  }
+
+  /** Advances every copy, by default by one tick. Each must have had a `command` since its last reset. */
+  step(substeps = this.scene.substepsPerTick): Promise<PhysicsState> {
+    return this.physics.step({ controls: this.#controls, substeps, mocapPositions: this.#markers });
+  }
+
+  /** Fills `state`, which `createState` made, from one copy, and stamps all of it `nowSeconds`. */
+  read(simulated: PhysicsState, copy: number, state: RobotState, nowSeconds: number): void {
+    const { positionSize, velocitySize, sensorSize, sensors, actuators } = this.physics.spec;
+    for (let index = 0; index < this.#joints.length; index++) {
+      const { positionIndex, velocityIndex, actuator, gear, fullEffort } = this.#joints[index];
+      state.position[index] = simulated.positions[copy * positionSize + positionIndex];
+      state.velocity[index] = simulated.velocities[copy * velocitySize + velocityIndex];
+      state.effort[index] = gear * simulated.actuatorForces[copy * actuators.length + actuator];
+      state.load[index] = state.effort[index] / fullEffort;
+    }
+    state.stampSeconds.fill(nowSeconds);
+    for (const { name, index, size } of sensors) {
+      const signal = state.signals.get(name);
+      if (!signal) continue;
+      for (let at = 0; at < size; at++) signal.values[at] = simulated.sensors[copy * sensorSize + index + at];
+      signal.stampSeconds = nowSeconds;
+    }
+    if (this.#base) this.#readBase(this.#base, simulated, copy, state, nowSeconds);
+  }
+
+  #readBase(base: PhysicsJoint, simulated: PhysicsState, copy: number, state: RobotState, nowSeconds: number): void {
+    const { positions, velocities } = simulated;
+    const place = copy * this.physics.spec.positionSize + base.positionIndex;
+    const motion = copy * this.physics.spec.velocitySize + base.velocityIndex;
+    const w = positions[place + 3];
+    const x = positions[place + 4];
+    const y = positions[place + 5];
+    const z = positions[place + 6];
+    const heading = Math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z));
+    const pose = state.signals.get(baseSignals.pose)!;
+    pose.values[0] = positions[place];
+    pose.values[1] = positions[place + 1];
+    pose.values[2] = heading;
+    const speed = state.signals.get(baseSignals.velocity)!;
+    speed.values[0] = velocities[motion] * Math.cos(heading) + velocities[motion + 1] * Math.sin(heading);
+    speed.values[1] = velocities[motion + 5];
+    pose.stampSeconds = speed.stampSeconds = nowSeconds;
+  }
+}

@@ -1,0 +1,96 @@
+import { z } from "zod";
+import type { Config } from "../../config/config.js";
+import { quantity } from "../../config/units.js";
+import type { RobotDescription } from "../description/description.js";
+import { nameSchema } from "../description/joint.js";
+import type { RobotModel } from "../model/model.js";
+import { createActions } from "./actions.js";
+import { TaskBuilder } from "./builder.js";
+import { createGoal } from "./goals.js";
+import { createStart } from "./poses.js";
+import { readings, type ReadingKind } from "./readings.js";
+import type { TaskState } from "./state.js";
+import type { Task } from "./task.js";
+import { createCondition, createObservation, createReward, type TermContext } from "./terms.js";
+
+const terms = z.array(z.unknown()).max(200);
+
+const definitionSchema = z.strictObject({
+  name: nameSchema,
+  seconds: quantity("s", z.number().positive().max(3600)),
+  tip: z.unknown().optional(),
+  action: z.unknown().optional(),
+  start: z.unknown().optional(),
+  goal: z.unknown().optional(),
+  observe: terms.min(1),
+  reward: terms.default([]),
+  end: terms.default([]),
+  success: terms.default([]),
+});
+
+/** Builds a task from its definition, as docs/tasks.md describes it. `moreReadings` adds to the built-in ones. */
+export function composeTask(
+  definition: Config,
+  robot: RobotDescription,
+  model: RobotModel,
+  moreReadings: Readonly<Record<string, ReadingKind>> = {},
+): Task {
+  const written = definition.parse(definitionSchema);
+  const builder = new TaskBuilder(robot, model, definition);
+  const actions = createActions(builder, definition.at("action"));
+  const goal = written.goal ? createGoal(builder, definition.at("goal"), actions.joints, written.seconds) : null;
+  const context: TermContext = { builder, actions, goal, readings: { ...readings, ...moreReadings } };
+  const each = <Term>(
+    key: "observe" | "reward" | "end" | "success",
+    create: (term: Config, context: TermContext) => Term,
+  ): Term[] => written[key].map((_, at) => create(definition.at(key, at), context));
+
+  const observations = each("observe", createObservation);
+  const rewards = each("reward", createReward);
+  const ends = each("end", createCondition);
+  const successes = each("success", createCondition);
+  const parts = observations.flatMap((term) => term.parts);
+  const actionNames = builder.limitsOf(actions.joints).map(({ name }) => name);
+  return {
+    name: written.name,
+    observation: {
+      names: parts.map(({ name }) => name),
+      units: parts.map(({ unit }) => unit),
+      low: parts.map(({ limit }) => -limit),
+      high: parts.map(({ limit }) => limit),
+    },
+    action: {
+      names: actionNames,
+      units: actionNames.map(() => ""),
+      low: actionNames.map(() => -1),
+      high: actionNames.map(() => 1),
+    },
+    needs: { measurements: builder.measurements, signals: builder.signals },
+    memorySize: builder.memorySize,
+    episodeTicks: Math.max(1, Math.round(written.seconds * robot.rate)),
+    ...createStart(builder, definition.at("start")),
+    observe(state, observation) {
+      let start = 0;
+      for (let at = 0; at < observations.length; at++) {
+        observations[at].observe(state, observation, start);
+        start += observations[at].parts.length;
+      }
+    },
+    command: (state, action, wanted) => actions.command(state, action, wanted),
+    drawGoals: (state, random) => goal?.draw(state, random),
+    supplyGoals: (state) => goal?.supply(state),
+    reward(state) {
+      let sum = 0;
+      for (let at = 0; at < rewards.length; at++) sum += rewards[at](state);
+      return sum;
+    },
+    ended: (state) => countHolding(ends, state) > 0,
+    succeeded: successes.length > 0 ? (state) => countHolding(successes, state) === successes.length : null,
+  };
+}
+
+function countHolding(conditions: readonly ((state: TaskState) => boolean)[], state: TaskState): number {
+  let count = 0;
+  for (let at = 0; at < conditions.length; at++) if (conditions[at](state)) count++;
+  return count;
+}
