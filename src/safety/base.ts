@@ -65,21 +65,22 @@ export class Base {
     this.#recentLinear.age();
     this.#recentAngular.age();
 
-    this.#stepToward(a / over, b / over);
+    this.#stepToward(a / over, b / over, this.#tick.seconds);
     let engaged = first.wanted === wantedA && second.wanted === wantedB ? 0 : Engaged.base;
     if (!this.#staysInside()) {
       engaged |= Engaged.fence;
       // Turning on the spot is how a base gets away from the fence.
       const { angular } = this.#kinematics;
       const spin = this.#angular(a, b) / over / this.#angular(angular[0], angular[1]);
-      this.#stepToward(spin * angular[0], spin * angular[1]);
-      if (!this.#staysInside()) this.#stepToward(0, 0);
+      this.#stepToward(spin * angular[0], spin * angular[1], this.#tick.seconds);
+      // The base ran on while a tick was late, so this braking makes up for all of that time.
+      if (!this.#staysInside()) this.#stepToward(0, 0, this.#tick.elapsedSeconds);
     }
 
     this.#recentLinear.add(this.#linear(first.wanted, second.wanted));
     this.#recentAngular.add(this.#angular(first.wanted, second.wanted));
     for (const joint of this.joints) {
-      joint.follow();
+      joint.motion.velocity = joint.wanted;
       joint.engaged = engaged;
     }
   }
@@ -102,13 +103,13 @@ export class Base {
     );
   }
 
-  #stepToward(a: number, b: number): void {
+  #stepToward(a: number, b: number, seconds: number): void {
     const first = this.joints[0];
     const second = this.joints[1];
     const changeA = a - first.motion.velocity;
     const changeB = b - second.motion.velocity;
     const needed = this.#secondsToChange(changeA, changeB);
-    const shareLeft = needed > this.#tick.seconds ? 1 - this.#tick.seconds / needed : 0;
+    const shareLeft = needed > seconds ? 1 - seconds / needed : 0;
     first.wanted = a - changeA * shareLeft;
     second.wanted = b - changeB * shareLeft;
   }

@@ -19,6 +19,8 @@ export interface Timing {
   /** A longer gap between ticks is a stall: the robot is taken to have come to rest. */
   readonly stallSeconds: number;
   readonly commandTimeoutSeconds: number;
+  /** How quickly speed lost to a late tick can be regained within every position joint's limits. */
+  readonly catchUpPerSecond: number;
 }
 
 export function timingOf(limits: Limits, commandTimeoutSeconds: number | null): Timing {
@@ -32,7 +34,14 @@ export function timingOf(limits: Limits, commandTimeoutSeconds: number | null): 
     deadlineSeconds: limits.deadlineSeconds ?? 0.25,
     stallSeconds: Math.max(3 * periodSeconds, Math.min(0.1, timeout)),
     commandTimeoutSeconds: timeout,
+    catchUpPerSecond: Math.min(...limits.joints.map((joint) => catchUpPerSecond(joint, periodSeconds))),
   };
+}
+
+function catchUpPerSecond(joint: JointLimits, periodSeconds: number): number {
+  if (joint.mode !== "position") return Infinity;
+  const { velocity, acceleration, jerk = Infinity } = joint;
+  return 1 / Math.max(velocity / acceleration + periodSeconds, (4 * acceleration) / jerk);
 }
 
 export interface Thresholds {

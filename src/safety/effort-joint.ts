@@ -7,9 +7,9 @@ import { Engaged } from "./verdict.js";
  * How many delays each of the three loops takes to respond: speed, position, and learning the load.
  * They stay stable while full effort gives up to twice the stated acceleration.
  */
-const SPEED_DELAYS = 2;
-const POSITION_DELAYS = 8;
-const LOAD_DELAYS = 8;
+const SPEED_DELAYS = 3;
+const POSITION_DELAYS = 12;
+const LOAD_DELAYS = 12;
 
 /**
  * A joint that is told how hard to push. Its speed and position can be limited only by feedback: as it nears the

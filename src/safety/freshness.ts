@@ -6,6 +6,8 @@ import type { Fault } from "./verdict.js";
 export class Freshness {
   stampSeconds = -Infinity;
   ageSeconds = Infinity;
+  /** The part of that age for which the loop itself was stalled, and could not have heard a reply. */
+  stalledSeconds = 0;
   /** Whether this tick brought a reading. */
   fresh = false;
   /** The time between the last two readings. */
@@ -18,9 +20,8 @@ export class Freshness {
     this.#limitSeconds = limitSeconds;
   }
 
-  /** A late tick's own lateness is left out, since replies may be waiting behind whatever held it up. */
   get stale(): boolean {
-    return this.ageSeconds - (this.#tick.elapsedSeconds - this.#tick.seconds) > this.#limitSeconds;
+    return this.ageSeconds - this.stalledSeconds > this.#limitSeconds;
   }
 
   reset(): void {
@@ -30,11 +31,13 @@ export class Freshness {
 
   update(stampSeconds: number, usable: boolean): void {
     this.ageSeconds += this.#tick.elapsedSeconds;
+    if (this.#tick.stalled) this.stalledSeconds += this.#tick.lateSeconds;
     this.fresh = usable && Number.isFinite(stampSeconds) && stampSeconds !== this.stampSeconds;
     if (!this.fresh) return;
     const ageSeconds = Math.max(0, this.#tick.nowSeconds - stampSeconds);
     this.intervalSeconds = Math.max(0, this.ageSeconds - ageSeconds);
     this.ageSeconds = ageSeconds;
+    this.stalledSeconds = 0;
     this.stampSeconds = stampSeconds;
   }
 

@@ -51,6 +51,7 @@ export abstract class Joint<Limits extends JointLimits = JointLimits> {
 
   /** The speed at which it is being driven. */
   abstract get commandedVelocity(): number;
+  /** Whether it has finished braking, long enough ago for its measurements to show it. */
   abstract get atRest(): boolean;
   /** Whether it has come to rest at `goal`. */
   abstract get arrived(): boolean;

@@ -91,13 +91,6 @@ export class Motion {
     return true;
   }
 
-  /** The share of its shortfall that a slowed clock may make up in `seconds`, with this still within its limits. */
-  catchUpShare(seconds: number): number {
-    if (this.atRest) return Infinity;
-    const gain = this.#maxAcceleration * seconds;
-    return Math.min(gain / (this.peakSpeed + gain), (seconds / 4) * (this.#maxJerk / this.#maxAcceleration) || 0);
-  }
-
   /** The velocity reached by taking acceleration to zero as fast as jerk allows. */
   get #easedVelocity(): number {
     return this.velocity + (this.acceleration * Math.abs(this.acceleration)) / (2 * this.#maxJerk);

@@ -15,11 +15,11 @@ export class PositionJoint extends Joint<MotionJointLimits> {
   }
 
   get atRest(): boolean {
-    return this.motion.atRest && !this.relaxDue;
+    return this.recent.steady && !this.relaxDue;
   }
 
   get arrived(): boolean {
-    return this.value === this.target && this.recent.steady;
+    return this.atRest && this.value === this.target;
   }
 
   override setGoal(goal: number): void {

@@ -4,6 +4,8 @@ import type { Motion } from "./motion.js";
 /** A difference in time that is only rounding. */
 const ROUNDING_SECONDS = 1e-9;
 
+const isAtRest = (motion: Motion): boolean => motion.atRest;
+
 /** Turns the times at which ticks really come into how far each may advance the robot. */
 export class Tick {
   nowSeconds = 0;
@@ -21,6 +23,11 @@ export class Tick {
   pacedSeconds = 0;
 
   constructor(readonly timing: Timing) {}
+
+  /** By how much this tick came more than a period after the last. */
+  get lateSeconds(): number {
+    return this.elapsedSeconds - this.seconds;
+  }
 
   reset(nowSeconds: number): void {
     this.nowSeconds = nowSeconds;
@@ -48,8 +55,7 @@ export class Tick {
 
   /** At pace p a joint uses at most p² of its acceleration, and the rest is free for raising p. */
   #catchUp(paced: readonly Motion[]): void {
-    let share = Infinity;
-    for (const motion of paced) share = Math.min(share, motion.catchUpShare(this.seconds));
-    this.pace = Math.min(1, this.pace + (share * (1 - this.pace ** 2)) / 2);
+    if (paced.every(isAtRest)) this.pace = 1;
+    else this.pace += (this.timing.catchUpPerSecond * this.seconds * (1 - this.pace ** 2)) / 2;
   }
 }

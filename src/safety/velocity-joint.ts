@@ -17,7 +17,7 @@ export class VelocityJoint extends Joint<MotionJointLimits> {
   }
 
   get atRest(): boolean {
-    return this.motion.atRest;
+    return this.recent.steady && this.value === 0;
   }
 
   get arrived(): boolean {
@@ -58,8 +58,11 @@ export class VelocityJoint extends Joint<MotionJointLimits> {
       this.lowest += this.value * tick.elapsedSeconds;
       this.highest += this.value * tick.elapsedSeconds;
     }
-    const { velocity } = this.motion;
-    this.motion.position = (velocity > 0 ? this.highest : this.lowest) + velocity * HELD_TICKS * periodSeconds;
+    const { motion } = this;
+    const heldDistance = motion.peakSpeed * HELD_TICKS * periodSeconds;
+    motion.position = motion.velocity > 0 ? this.highest + heldDistance : this.lowest - heldDistance;
+    // The joint ran on while this tick was late. Near a bound, it makes up for the braking that it missed.
+    if (excess(motion.stopPosition, this.range.low, this.range.high) !== 0) motion.ramp(0, tick.lateSeconds);
     this.watch.followingError = excess(reading.velocity, recent.low, recent.high);
   }
 
