@@ -10,6 +10,11 @@ export class InputError extends ReinsError {
   override readonly exitStatus = 2;
 }
 
+/** Training has met an infinity or NaN, so its state must not replace the last checkpoint. */
+export class NonFiniteError extends ReinsError {
+  override readonly name = "NonFiniteError";
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

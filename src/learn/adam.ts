@@ -1,0 +1,51 @@
+import * as tf from "@tensorflow/tfjs-core";
+import type { State, Variable } from "../graph/state.js";
+
+const epsilon = 1e-8;
+const [meanDecay, squareDecay] = [0.9, 0.999];
+
+/** A dead unit's moments would decay into subnormal numbers, which some processors handle a hundred times slower. */
+const subnormalGuard = 1e-30;
+
+function decayed(average: tf.Tensor, value: tf.TensorLike | tf.Tensor, decay: number): tf.Tensor {
+  return tf.add(tf.add(tf.mul(average, decay), tf.mul(value, 1 - decay)), subnormalGuard);
+}
+
+/** Adam (Kingma and Ba, 2015), over one set of variables. */
+export class Adam {
+  constructor(
+    readonly name: string,
+    readonly variables: readonly Variable[],
+    readonly learningRate: number,
+  ) {}
+
+  /** Takes one step down `loss`, and returns the loss before it. Only this optimiser's variables get a gradient. */
+  minimize(state: State, loss: (weights: tf.Tensor[]) => tf.Tensor): tf.Tensor {
+    const weights = this.variables.map((variable) => state.read(variable));
+    const { value, grads } = tf.valueAndGrads((...tracked) => loss(tracked))(weights);
+
+    // The same average taken of ones is the bias correction, 1 - decayᵗ, with no step counter to overflow float32.
+    const corrections: Variable[] = ["mean", "square"].map((part) => ({
+      name: `adam.${this.name}.${part}`,
+      shape: [],
+    }));
+    const meanCorrection = decayed(state.read(corrections[0]), 1, meanDecay);
+    const squareCorrection = decayed(state.read(corrections[1]), 1, squareDecay);
+    const stepSize = tf.div(this.learningRate, meanCorrection);
+
+    for (const [index, variable] of this.variables.entries()) {
+      const moment = (part: string, sample: tf.Tensor, decay: number): tf.Tensor => {
+        const average: Variable = { name: `adam.${variable.name}.${part}`, shape: variable.shape };
+        state.write(average, decayed(state.read(average), sample, decay));
+        return state.read(average);
+      };
+      const mean = moment("mean", grads[index], meanDecay);
+      const square = moment("square", tf.square(grads[index]), squareDecay);
+      const scale = tf.add(tf.mul(tf.sqrt(square), tf.rsqrt(squareCorrection)), epsilon);
+      state.write(variable, tf.sub(weights[index], tf.mul(tf.div(mean, scale), stepSize)));
+    }
+    state.write(corrections[0], meanCorrection);
+    state.write(corrections[1], squareCorrection);
+    return value;
+  }
+}

@@ -1,0 +1,31 @@
+import type { SacSettings } from "./settings.js";
+
+export interface Preset {
+  readonly copies: number;
+  /** Steps between evaluations. */
+  readonly evaluateEvery: number;
+  /** Where it differs from textbook SAC. */
+  readonly sac: Partial<SacSettings>;
+}
+
+export const presets = {
+  /** The best return for the time spent, where simulation is cheap. */
+  fast: {
+    copies: 10,
+    evaluateEvery: 25_000,
+    sac: {
+      updatesPerStep: 0.25,
+      policyDelay: 2,
+      nStep: 3,
+      layerNorm: true,
+      normalizeObservations: true,
+      learningRate: 1e-3,
+      targetAveraging: 0.01,
+      temperature: 0.1,
+      targetEntropyPerDimension: -0.5,
+    },
+  },
+  plain: { copies: 1, evaluateEvery: 10_000, sac: {} },
+} satisfies Record<string, Preset>;
+
+export type PresetName = keyof typeof presets;

@@ -1,0 +1,84 @@
+// policy.onnx: a standard ONNX model, whose metadata says what it is for and holds test vectors.
+import { InputError, messageOf } from "../core/errors.js";
+import type { Policy, PolicySpec } from "../core/policy.js";
+import type { Space } from "../core/spaces.js";
+import { compileNetwork } from "./network.js";
+import type { PolicyNetwork } from "./network.js";
+import { fromOnnx, toOnnx } from "./onnx-graph.js";
+import { decodeModel, encodeModel } from "./onnx-schema.js";
+
+const formatVersion = 1;
+/** As a share of each action's reach from its middle, or absolute where that is under 1. */
+const testTolerance = 1e-5;
+
+interface TestVector {
+  readonly observation: number[];
+  readonly action: number[];
+}
+
+/** The test vectors come from the traced graph, so they check the file's operators, weights and scaling together. */
+export function encodePolicy(
+  { name, source, observation, action, periodSeconds }: PolicySpec,
+  network: PolicyNetwork,
+  examples: readonly Float32Array[],
+): Uint8Array {
+  const act = compileNetwork(network, observation.names.length);
+  const tests = examples.map((example): TestVector => {
+    const result = new Float32Array(action.names.length);
+    act(example, result);
+    return { observation: [...example], action: [...result] };
+  });
+  const entries = { format: formatVersion, spec: { name, source, observation, action, periodSeconds }, tests };
+  const metadata = Object.entries(entries).map(([key, value]) => ({
+    key: `reins.${key}`,
+    value: JSON.stringify(value),
+  }));
+  return encodeModel({ graph: toOnnx(network), metadata }, observation.names.length, action.names.length);
+}
+
+/** JSON has no infinity, so an open bound is stored as null. */
+function withOpenBounds(space: Space): Space {
+  const { low, high } = space as { low: readonly (number | null)[]; high: readonly (number | null)[] };
+  return { ...space, low: low.map((bound) => bound ?? -Infinity), high: high.map((bound) => bound ?? Infinity) };
+}
+
+function checkTestVectors({ spec, act }: { spec: PolicySpec; act: Policy["act"] }, tests: readonly TestVector[]): void {
+  if (tests.length === 0) throw new Error("it has no test vectors");
+  const { names, low, high } = spec.action;
+  const found = new Float32Array(names.length);
+  for (const test of tests) {
+    act(Float32Array.from(test.observation), found);
+    for (const [index, name] of names.entries()) {
+      const tolerance = testTolerance * Math.max(1, (high[index] - low[index]) / 2);
+      if (Math.abs(found[index] - test.action[index]) <= tolerance) continue;
+      throw new Error(
+        `on its own test vector, action "${name}" should be ${test.action[index]} but is ${found[index]}`,
+      );
+    }
+  }
+}
+
+/** Compiles a policy and checks it against its test vectors. `label` names it in errors. */
+export function decodePolicy(bytes: Uint8Array, label: string): Policy {
+  try {
+    const { graph, metadata } = decodeModel(bytes);
+    const entry = (name: string): unknown => {
+      const found = metadata.find(({ key }) => key === `reins.${name}`);
+      if (!found)
+        throw new Error(`its metadata has no "reins.${name}", so it is cut short or was not written by Reins`);
+      return JSON.parse(found.value);
+    };
+    const format = entry("format");
+    if (format !== formatVersion) {
+      throw new Error(`its format is ${String(format)}, and this Reins reads ${formatVersion}. Upgrade Reins`);
+    }
+    const stored = entry("spec") as PolicySpec;
+    const spec = { ...stored, observation: withOpenBounds(stored.observation), action: withOpenBounds(stored.action) };
+    const size = spec.observation.names.length;
+    const policy = { spec, act: compileNetwork(fromOnnx(graph!, size), size) };
+    checkTestVectors(policy, entry("tests") as TestVector[]);
+    return policy;
+  } catch (error) {
+    throw new InputError(`${label} is not a usable policy: ${messageOf(error)}.`, { cause: error });
+  }
+}

@@ -1,0 +1,20 @@
+import { readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { InputError, messageOf } from "../core/errors.js";
+import type { Policy } from "../core/policy.js";
+import { decodePolicy } from "./file.js";
+
+const mostMebibytes = 512;
+
+/** Reads a policy file, or a run folder's latest policy, and checks it against its test vectors. */
+export async function loadPolicy(path: string): Promise<Policy> {
+  const refuse = (error: unknown): never => {
+    throw new InputError(`Cannot read the policy: ${messageOf(error)}`);
+  };
+  const status = await stat(path).catch(refuse);
+  if (status.isDirectory()) return loadPolicy(join(path, "policy.onnx"));
+  if (!status.isFile() || status.size > mostMebibytes * 2 ** 20) {
+    throw new InputError(`${path} is not a policy: a policy is a plain file of at most ${mostMebibytes} MiB.`);
+  }
+  return decodePolicy(await readFile(path).catch(refuse), path);
+}
