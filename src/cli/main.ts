@@ -2,11 +2,16 @@
 import { Command, CommanderError } from "commander";
 import { ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
+import { addEvalCommand } from "./eval.js";
+import { addTrainCommand } from "./train.js";
 
 const program = new Command("reins")
   .description("Train Soft Actor-Critic in simulation and run it on a robot, behind a safety gate.")
   .version(reinsVersion)
   .exitOverride();
+
+addTrainCommand(program);
+addEvalCommand(program);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,73 @@
+import { Option } from "commander";
+import type { Command } from "commander";
+import { InputError } from "../core/errors.js";
+import { Progress } from "../monitor/progress.js";
+import type { TrainOptions } from "../workflows/train.js";
+import { printResult, repeated, report, wholeNumber } from "./flags.js";
+
+interface Flags extends TrainOptions {
+  readonly resume?: string;
+  readonly json?: boolean;
+}
+
+const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** A terminal and npm may both pass on one Ctrl-C, so only a later one means "stop at once". */
+const sameKeypressMs = 1000;
+
+async function trainCommand(experiment: string | undefined, flags: Flags): Promise<void> {
+  if ((experiment === undefined) === (flags.resume === undefined)) {
+    throw new InputError("Give either an experiment file or Gymnasium id, or --resume DIR.");
+  }
+  const { train, resume } = await import("../workflows/train.js");
+  const stop = new AbortController();
+  let progress: Progress | undefined;
+  const print = (line: string): void => (progress?.print ?? report)(line);
+  const stopListening = (): void => stopSignals.forEach((signal) => process.off(signal, onSignal));
+  const onSignal = (): void => {
+    if (stop.signal.aborted) return;
+    stop.abort();
+    print("Saving a checkpoint. Press Ctrl-C again to stop at once and keep the one before.");
+    setTimeout(stopListening, sameKeypressMs).unref();
+  };
+
+  const options: TrainOptions = {
+    ...flags,
+    signal: stop.signal,
+    report: print,
+    onProgress({ steps, totalSteps, meanReturn }) {
+      // Until training begins there is nothing to save, and a signal ends the process as usual.
+      if (!progress) for (const signal of stopSignals) process.on(signal, onSignal);
+      progress ??= new Progress({ totalSteps, firstStep: steps });
+      progress.update(steps, meanReturn);
+    },
+  };
+  const running = flags.resume === undefined ? train(experiment!, options) : resume(flags.resume, options);
+  const result = await running.finally(() => {
+    progress?.close();
+    stopListening();
+  });
+  const done = `${result.steps} steps and ${result.updates} updates, in ${result.seconds.toFixed(1)} s.`;
+  const next = result.interrupted ? `Stopped early. To go on: reins train --resume ${result.folder}\n` : "";
+  printResult(flags, result, `${done}\n${next}Policy: ${result.policy}`);
+}
+
+export function addTrainCommand(program: Command): void {
+  program
+    .command("train")
+    .description("train a policy in simulation")
+    .argument("[experiment]", "an experiment file, or a Gymnasium id such as HalfCheetah-v5 or my_module:MyEnv")
+    .option("--steps <n>", "total steps, over all copies", wholeNumber(1))
+    .option("--seed <n>", "seed for everything random", wholeNumber(0))
+    .option("--out <dir>", "the run's folder (default: a new one under runs/)")
+    .option("--preset <name>", "fast (default), or plain for textbook SAC")
+    .option("--set <key=value>", "override a setting, such as sac.batchSize=512; may be repeated", repeated)
+    .addOption(
+      new Option("--resume <dir>", "go on from a run's checkpoint").conflicts(["seed", "out", "preset", "set"]),
+    )
+    .addOption(new Option("--device <device>", "where to learn").choices(["auto", "cpu", "gpu"]).default("auto"))
+    .addOption(new Option("--engine <engine>", "what to learn with").choices(["cpu", "tensorflow", "webgpu"]))
+    .option("--threads <n>", "most threads for the cpu engine (default: one a core, up to 8)", wholeNumber(1, 256))
+    .option("--python <path>", "your own Python for the simulator")
+    .option("--json", "end with the result as JSON")
+    .action(trainCommand);
+}

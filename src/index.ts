@@ -1,0 +1,12 @@
+export { Outcome } from "./core/environment.js";
+export type { Environment, EnvironmentSource, EnvironmentSpec, Frame, Step } from "./core/environment.js";
+export { InputError, ReinsError } from "./core/errors.js";
+export type { Policy, PolicySpec } from "./core/policy.js";
+export type { Reporter } from "./core/reporter.js";
+export type { Space } from "./core/spaces.js";
+export { loadPolicy } from "./policy/load.js";
+export { openEnvironment } from "./workflows/environments.js";
+export { evaluate, type EvaluateOptions, type Evaluation } from "./workflows/evaluate.js";
+export type { ExperimentInput } from "./workflows/experiment.js";
+export { resume, train } from "./workflows/train.js";
+export type { ResumeOptions, TrainingProgress, TrainOptions, TrainResult } from "./workflows/train.js";

@@ -1,0 +1,33 @@
+import type { GymnasiumSource } from "../../adapters/mujoco/index.js";
+import type { Environment, EnvironmentSource } from "../core/environment.js";
+import { InputError } from "../core/errors.js";
+import type { Reporter } from "../core/reporter.js";
+import type { RobotSource } from "./robot-environment.js";
+
+/** Where the user's own code is on this machine. A policy file never holds these, so it cannot make Reins run any. */
+export interface LocalCode {
+  /** An interpreter to use in place of the environment that Reins builds. */
+  readonly python?: string;
+  readonly moduleFolder?: string;
+  readonly taskFile?: string;
+}
+
+export interface OpenEnvironmentOptions extends LocalCode {
+  readonly copies: number;
+  readonly report?: Reporter;
+}
+
+/** Opens a Gymnasium id, or the source that a policy or checkpoint was made in. */
+export async function openEnvironment(
+  source: string | EnvironmentSource,
+  options: OpenEnvironmentOptions = { copies: 1 },
+): Promise<Environment> {
+  if (typeof source === "string" || source.kind === "gymnasium") {
+    const { openGymnasium } = await import("../../adapters/mujoco/index.js");
+    const named = typeof source === "string" ? { kind: "gymnasium", id: source, options: {} } : source;
+    return openGymnasium(named as GymnasiumSource, options);
+  }
+  if (source.kind !== "robot") throw new InputError(`This Reins has no environment of the kind "${source.kind}".`);
+  const { openRobotEnvironment } = await import("./robot-environment.js");
+  return openRobotEnvironment(source as RobotSource, options);
+}

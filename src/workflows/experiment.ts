@@ -1,0 +1,111 @@
+// What to train and how: a preset, then the experiment file, then the flags, each overriding the one before.
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, extname, resolve } from "node:path";
+import { z } from "zod";
+import { Config } from "../config/config.js";
+import type { EnvironmentSource } from "../core/environment.js";
+import { presets } from "../learn/presets.js";
+import type { PresetName } from "../learn/presets.js";
+import { sacSettingsSchema } from "../learn/settings.js";
+import type { LocalCode } from "./environments.js";
+
+const settingsFields = {
+  steps: z.int().min(1).default(100_000),
+  seed: z
+    .int()
+    .min(0)
+    .max(2 ** 32 - 1)
+    .default(0),
+  copies: z.int().min(1).max(4096).optional(),
+  threads: z.int().min(1).max(256).optional(),
+  preset: z.enum(Object.keys(presets) as PresetName[]).default("fast"),
+  sac: sacSettingsSchema.prefault({}),
+  evaluation: z
+    .strictObject({ every: z.int().min(1).optional(), episodes: z.int().min(0).max(10_000).default(5) })
+    .prefault({}),
+  checkpointSeconds: z.number().min(0).default(60),
+};
+const gymnasiumSchema = z.strictObject({
+  env: z.string().min(1),
+  envOptions: z.record(z.string(), z.json()).default({}),
+  ...settingsFields,
+});
+
+type Written = z.output<z.ZodObject<typeof settingsFields>>;
+
+/** An experiment file's content, for callers of the library. */
+export type ExperimentInput = z.input<z.ZodObject<typeof settingsFields>> &
+  ({ env: string; envOptions?: object } | { robot: string; task: string | object; randomize?: object });
+
+export type Settings = Written & { copies: number; evaluation: { every: number } };
+
+/** Plain JSON, which a checkpoint stores whole. */
+export interface Experiment {
+  readonly name: string;
+  readonly settings: Settings;
+  /** The keys that named the environment. */
+  readonly environment: object;
+  readonly source: EnvironmentSource;
+  readonly code: LocalCode;
+}
+
+/** The settings that the user did not write come from the preset. */
+function withPreset(written: Written, config: Config): Settings {
+  const { steps, seed, threads, checkpointSeconds, evaluation } = written;
+  const preset = presets[written.preset];
+  const sac = sacSettingsSchema.parse({ ...preset.sac, ...(config.at("sac").value as object) });
+  if (sac.learnTemperature && sac.temperature === 0) {
+    throw config
+      .at("sac", "temperature")
+      .error("a learned temperature must start above 0. For none, add learnTemperature: false.");
+  }
+  const copies = written.copies ?? preset.copies;
+  const every = evaluation.every ?? preset.evaluateEvery;
+  return {
+    preset: written.preset,
+    steps,
+    seed,
+    copies,
+    threads,
+    sac,
+    evaluation: { ...evaluation, every },
+    checkpointSeconds,
+  };
+}
+
+function namesFile(text: string): boolean {
+  return /\.(ya?ml|json)$/i.test(text) || (existsSync(text) && statSync(text).isFile());
+}
+
+/** `experiment` is a file's path, a Gymnasium id, or an object. Each override is `key.path=value`. */
+export async function resolveExperiment(
+  experiment: string | ExperimentInput,
+  overrides: readonly string[],
+): Promise<Experiment> {
+  const file = typeof experiment === "string" && namesFile(experiment) ? experiment : undefined;
+  const config = file
+    ? Config.fromFile(file, { overrides })
+    : Config.fromObject(typeof experiment === "string" ? { env: experiment } : experiment, "experiment", { overrides });
+  const fileStem = file && basename(file, extname(file));
+
+  if (config.at("robot").value === undefined && config.at("task").value === undefined) {
+    const { env, envOptions, ...written } = config.parse(gymnasiumSchema);
+    return {
+      name: fileStem ?? env,
+      settings: withPreset(written, config),
+      environment: { env, envOptions },
+      source: { kind: "gymnasium", id: env, options: envOptions } as EnvironmentSource,
+      code: { moduleFolder: resolve(dirname(file ?? "")) },
+    };
+  }
+  const { robotFields, resolveRobotSource, taskFileOf } = await import("./robot-environment.js");
+  const { robot, task, randomize, ...written } = config.parse(z.strictObject({ ...robotFields, ...settingsFields }));
+  const environment = { robot, task, randomize };
+  return {
+    name: fileStem ?? "robot",
+    settings: withPreset(written, config),
+    environment,
+    source: await resolveRobotSource(environment, file ?? "experiment"),
+    code: { taskFile: taskFileOf(environment, file ?? "experiment") },
+  };
+}

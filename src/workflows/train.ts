@@ -1,0 +1,188 @@
+import { stringify } from "yaml";
+import { InputError, messageOf, NonFiniteError, ReinsError } from "../core/errors.js";
+import { reinsVersion } from "../core/package.js";
+import type { Reporter } from "../core/reporter.js";
+import { Training } from "../learn/training.js";
+import { replaceFile } from "../store/atomic.js";
+import { Checkpoint } from "../store/checkpoint.js";
+import { RunFolder } from "../store/run-folder.js";
+import { chooseEngine } from "./engines.js";
+import type { EngineChoice } from "./engines.js";
+import { openEnvironment } from "./environments.js";
+import type { Evaluation } from "./evaluate.js";
+import { resolveExperiment } from "./experiment.js";
+import type { ExperimentInput } from "./experiment.js";
+import { RunKeeper } from "./run-keeper.js";
+import type { RunRecord } from "./run-keeper.js";
+
+export interface TrainingProgress {
+  readonly steps: number;
+  readonly totalSteps: number;
+  /** Of the latest 20 training episodes, once there is one. */
+  readonly meanReturn: number | undefined;
+}
+
+export interface ResumeOptions extends EngineChoice {
+  /** The total to reach, counted over all copies and from the run's start. */
+  readonly steps?: number;
+  /** Aborting it saves a checkpoint and ends the run early. */
+  readonly signal?: AbortSignal;
+  /** Called before the first step and after each. */
+  readonly onProgress?: (progress: TrainingProgress) => void;
+}
+
+export interface TrainOptions extends ResumeOptions {
+  readonly seed?: number;
+  readonly preset?: string;
+  /** Each `key.path=value`, over the experiment's own. */
+  readonly set?: readonly string[];
+  /** The run's folder. By default, a new one under `runs/`. */
+  readonly out?: string;
+}
+
+export interface TrainResult {
+  /** Both count from the run's start, across resumes. */
+  readonly steps: number;
+  readonly updates: number;
+  /** Of this call, from the first step to the last checkpoint. */
+  readonly seconds: number;
+  readonly engine: string;
+  readonly device: "cpu" | "gpu";
+  /** The path of the latest policy. */
+  readonly policy: string;
+  readonly folder: string;
+  readonly interrupted: boolean;
+  /** The last one made in this call. */
+  readonly evaluation?: Evaluation;
+}
+
+/** Trains in a new run folder. `experiment` is an experiment file's path, a Gymnasium id, or an object. */
+export async function train(experiment: string | ExperimentInput, options: TrainOptions = {}): Promise<TrainResult> {
+  const flags = (["preset", "steps", "seed", "threads"] as const).flatMap((key) =>
+    options[key] === undefined ? [] : [`${key}=${options[key]}`],
+  );
+  const resolved = await resolveExperiment(experiment, [...(options.set ?? []), ...flags]);
+  if (options.out !== undefined) new RunFolder(options.out).checkUnused();
+  const record = { experiment: { ...resolved, code: { ...resolved.code, python: options.python } }, bestReturn: null };
+
+  // The folder is made only once the environment has opened, so that a mistake leaves nothing behind.
+  return withTraining(record, options, (training) => {
+    const folder = options.out === undefined ? RunFolder.next(resolved.name) : new RunFolder(options.out);
+    return folder.whileLocked(() => {
+      folder.checkUnused();
+      return run(folder, record, training, options);
+    });
+  });
+}
+
+/** Goes on from a run folder's checkpoint, exactly as if the run had never stopped. */
+export async function resume(path: string, options: ResumeOptions = {}): Promise<TrainResult> {
+  const folder = new RunFolder(path);
+  const checkpoint = new Checkpoint(folder.file("checkpoint"));
+  try {
+    const { experiment, bestReturn } = checkpoint.about as RunRecord;
+    const { steps = experiment.settings.steps, threads = experiment.settings.threads } = options;
+    const code = { ...experiment.code, python: options.python ?? experiment.code.python };
+    const record = {
+      experiment: { ...experiment, code, settings: { ...experiment.settings, steps, threads } },
+      bestReturn,
+    };
+    return await folder.whileLocked(() =>
+      withTraining(record, options, async (training) => {
+        await training.restore(checkpoint.load);
+        if (!Number.isInteger(steps) || steps + experiment.settings.copies <= training.steps) {
+          throw new InputError(`--steps is the total to reach, but this run is at ${training.steps}, past ${steps}.`);
+        }
+        if (steps <= training.steps) options.report?.(`This run is complete. To go on, give --steps above ${steps}.`);
+        return run(folder, record, training, options);
+      }),
+    );
+  } finally {
+    checkpoint.close();
+  }
+}
+
+async function withTraining<T>(
+  record: RunRecord,
+  options: ResumeOptions,
+  use: (training: Training) => Promise<T>,
+): Promise<T> {
+  const { source, code, settings } = record.experiment;
+  const engine = await chooseEngine({ ...options, python: code.python, threads: settings.threads });
+  const [environment, { Learner }] = await Promise.all([
+    openEnvironment(source, { ...code, copies: settings.copies, report: options.report }),
+    // Loaded only here, so that a program which just runs policies never loads TensorFlow.js.
+    import("../learn/learner.js"),
+  ]);
+  try {
+    const learner = await Learner.start(environment.spec, settings.sac, engine, settings.seed);
+    return await use(new Training(environment, learner, settings.seed)).finally(() => learner.session.close());
+  } finally {
+    await environment.close();
+  }
+}
+
+async function run(
+  folder: RunFolder,
+  record: RunRecord,
+  training: Training,
+  options: ResumeOptions,
+): Promise<TrainResult> {
+  const { report = () => {}, onProgress, signal } = options;
+  const { environment, settings } = record.experiment;
+  const { spec } = training.environment;
+  const { engine, device, detail } = training.learner.session.description;
+  report(`Training ${spec.name} in ${folder.path}`);
+  report(`Engine ${engine}: ${detail}`);
+  const versions = {
+    reins: reinsVersion,
+    node: process.versions.node,
+    engine: `${engine}: ${detail}`,
+    ...spec.versions,
+  };
+  await replaceFile(folder.file("config"), stringify({ ...environment, ...settings }));
+  await replaceFile(folder.file("versions"), `${JSON.stringify(versions, null, 2)}\n`);
+
+  const startMs = performance.now();
+  const keeper = new RunKeeper(folder, record, training, { report, signal });
+  const showProgress = (): void =>
+    onProgress?.({ steps: training.steps, totalSteps: settings.steps, meanReturn: keeper.meanReturn });
+  try {
+    if (training.steps === 0) await keeper.save();
+    try {
+      showProgress();
+      while (training.steps < settings.steps && !signal?.aborted) {
+        await training.advance(keeper.addEpisode);
+        showProgress();
+        await keeper.afterStep();
+      }
+    } catch (error) {
+      if (error !== signal?.reason) throw await salvage(error, keeper);
+    }
+    await keeper.save().catch((error: unknown) => Promise.reject(pointingToCheckpoint(error, keeper)));
+  } finally {
+    await keeper.close();
+  }
+  return {
+    steps: training.steps,
+    updates: training.learner.updates,
+    seconds: (performance.now() - startMs) / 1000,
+    engine,
+    device,
+    policy: folder.file("policy"),
+    folder: folder.path,
+    interrupted: training.steps < settings.steps,
+    evaluation: keeper.evaluation,
+  };
+}
+
+/** Saves after a failure, unless the state itself is what went wrong. If that fails too, the last checkpoint stands. */
+async function salvage(error: unknown, keeper: RunKeeper): Promise<Error> {
+  if (!(error instanceof NonFiniteError)) await keeper.save().catch(() => {});
+  return pointingToCheckpoint(error, keeper);
+}
+
+function pointingToCheckpoint(error: unknown, { savedSteps, folder }: RunKeeper): Error {
+  const kept = `The checkpoint of step ${savedSteps} is kept in ${folder.path}, for reins train --resume.`;
+  return new ReinsError(`${messageOf(error)}\n${kept}`, { cause: error });
+}
