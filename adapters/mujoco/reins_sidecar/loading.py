@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
+from gymnasium.envs.registration import EnvCreator, EnvSpec
 
 from .errors import InputError
 
@@ -19,11 +20,11 @@ Env = gymnasium.Env[Any, Any]
 def make(env_id: str, options: dict[str, Any], module_folders: Iterable[str]) -> Env:
     """`env_id` is a registered id, `module:Id-v0` where the module registers it, or `module:Class`."""
     module_name, _, name = env_id.rpartition(":")
-    target: str | gymnasium.envs.registration.EnvSpec = name
+    target: str | EnvSpec = name
     if module_name:
         found = getattr(_import(module_name, list(module_folders)), name, None)
         if isinstance(found, type) and issubclass(found, gymnasium.Env):
-            target = gymnasium.envs.registration.EnvSpec("Custom-v0", entry_point=found, order_enforce=False)
+            target = EnvSpec("Custom-v0", entry_point=cast(EnvCreator, found), order_enforce=False)
         elif found is not None:
             # An id can come from a downloaded policy, so it must not be a way to call any function.
             raise InputError(f'"{env_id}" is not a subclass of gymnasium.Env.')

@@ -16,7 +16,7 @@ TRY_BACKEND = "import mujoco as m; c = m.GLContext(8, 8); c.make_current(); m.Mj
 
 @functools.cache
 def choose_backend() -> str:
-    """Finds an OpenGL backend that works. Each is tried in a process of its own, since a failed one cannot be undone."""
+    """Finds an OpenGL backend that works. Each is tried in its own process, since a failure cannot be undone."""
     usual = ["egl", "osmesa", "glfw"] if sys.platform == "linux" else ["glfw"]
     backends = [os.environ["MUJOCO_GL"]] if os.environ.get("MUJOCO_GL") else usual
     for backend in backends:
