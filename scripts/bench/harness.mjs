@@ -5,6 +5,9 @@
 //
 // The ratio is always ours / theirs, so a row of times or sizes gives `atMost` in place of `atLeast`.
 import { spawn } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { pythonWith } from "../python-tools.mjs";
@@ -61,6 +64,16 @@ export async function startPeer(name, settings) {
     },
     close: () => void child.stdin.end(),
   };
+}
+
+/** Calls `use` with an empty folder, which is removed afterwards. */
+export async function inScratchFolder(use) {
+  const folder = mkdtempSync(join(tmpdir(), "reins-bench-"));
+  try {
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 export function markdownTable(rows) {
