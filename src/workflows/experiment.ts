@@ -98,14 +98,14 @@ export async function resolveExperiment(
       code: { moduleFolder: resolve(dirname(file ?? "")) },
     };
   }
-  const { robotFields, resolveRobotSource, taskFileOf } = await import("./robot-environment.js");
+  const { robotFields, resolveRobotSource } = await import("./robot-environment.js");
   const { robot, task, randomize, ...written } = config.parse(z.strictObject({ ...robotFields, ...settingsFields }));
-  const environment = { robot, task, randomize };
+  const { source, taskFile } = resolveRobotSource(config);
   return {
     name: fileStem ?? "robot",
     settings: withPreset(written, config),
-    environment,
-    source: await resolveRobotSource(environment, file ?? "experiment"),
-    code: { taskFile: taskFileOf(environment, file ?? "experiment") },
+    environment: { robot, task, randomize },
+    source,
+    code: { taskFile },
   };
 }

@@ -1,37 +1,68 @@
 import { z } from "zod";
+import { openPhysics } from "../../adapters/mujoco/index.js";
+import { Config, filePath } from "../config/config.js";
 import type { Environment, EnvironmentSource } from "../core/environment.js";
-import { ReinsError } from "../core/errors.js";
 import type { Reporter } from "../core/reporter.js";
+import { createCollisionModel } from "../robot/model/collision.js";
+import { checkJoints } from "../robot/model/fit.js";
+import { parseModel, readModelFile } from "../robot/model/read.js";
+import { plainModel } from "../robot/simulated/plain-model.js";
+import { SimulatedEnvironment } from "../robot/simulation/environment.js";
+import { randomizeSchema } from "../robot/simulation/imperfections.js";
+import { Rig } from "../robot/simulation/rig.js";
+import { parseRobotSource, type RobotSource } from "../robot/source.js";
+import { composeTask } from "../robot/tasks/compose.js";
+import { isTaskModule, loadTask, readTaskModule } from "../robot/tasks/load.js";
+import { loadRobot } from "./drivers.js";
+
+export type { RobotSource };
 
 /** The robot's part of an experiment file. */
 export const robotFields = {
-  robot: z.string(),
-  task: z.union([z.string(), z.looseObject({})]),
-  randomize: z.looseObject({}).optional(),
+  robot: filePath,
+  task: z.union([filePath, z.looseObject({})]),
+  randomize: randomizeSchema,
 };
-export type RobotFields = z.output<z.ZodObject<typeof robotFields>>;
-
-export interface RobotSource extends EnvironmentSource {
-  readonly kind: "robot";
-}
 
 export interface RobotEnvironmentOptions {
   readonly copies: number;
   readonly python?: string;
   readonly report?: Reporter;
-  /** The task's module, if it is one, as the user named it. Stored code never runs otherwise. */
+  /** The task's module, if it is one, as the user named it. Stored code never runs. */
   readonly taskFile?: string;
 }
 
-export function resolveRobotSource(_fields: RobotFields, _experimentFile: string): Promise<RobotSource> {
-  throw new ReinsError("Robot environments are not built yet.");
+/** Reads and checks the files that an experiment names. `taskFile` is set if the task is a module. */
+export function resolveRobotSource(experiment: Config, report?: Reporter): { source: RobotSource; taskFile?: string } {
+  const fields = experiment.parse(z.object(robotFields));
+  const { limits: robot, modelPath, joints } = loadRobot(fields.robot);
+  const modelFile = modelPath ? readModelFile(modelPath, report) : plainModel(robot);
+  const model = parseModel(modelFile);
+  checkJoints(robot, model, joints);
+  const shared = { kind: "robot", version: 1, robot, model: modelFile, randomize: fields.randomize } as const;
+
+  if (typeof fields.task === "string" && isTaskModule(fields.task)) {
+    return { source: { ...shared, task: readTaskModule(fields.task) }, taskFile: fields.task };
+  }
+  const definition = typeof fields.task === "string" ? Config.fromFile(fields.task) : experiment.at("task");
+  // Built here only for its errors, while they can still name a line.
+  composeTask(definition, robot, model);
+  return { source: { ...shared, task: { definition: definition.value } } };
 }
 
-/** The path of the experiment's task if that is a module, to pass as `taskFile`. */
-export function taskFileOf(_fields: RobotFields, _experimentFile: string): string | undefined {
-  throw new ReinsError("Robot environments are not built yet.");
-}
-
-export function openRobotEnvironment(_source: RobotSource, _options: RobotEnvironmentOptions): Promise<Environment> {
-  throw new ReinsError("Robot environments are not built yet.");
+export async function openRobotEnvironment(
+  stored: EnvironmentSource,
+  options: RobotEnvironmentOptions,
+): Promise<Environment> {
+  const source = parseRobotSource(stored);
+  const { robot, model, randomize } = source;
+  const task = await loadTask(source, options.taskFile);
+  const collisionModel = createCollisionModel(parseModel(model), robot);
+  const rig = await Rig.open(robot, model, (scene) => openPhysics(scene, options));
+  try {
+    return new SimulatedEnvironment(`${robot.name}/${task.name}`, source, { rig, task, collisionModel, randomize });
+  } catch (error) {
+    await rig.physics.close();
+    throw error;
+  }
 }

@@ -115,10 +115,11 @@ export class Rig {
     }
   }
 
-  /** Puts one copy's goal marker at x, y and z from the next `step` on. */
+  /** Puts one copy's goal marker at x, y and z, or on the floor at x and y, from the next `step` on. */
   showGoal(copy: number, point: ArrayLike<number>): void {
     const { mocapBodies } = this.physics.spec;
-    this.#markers.set(point, 3 * (copy * mocapBodies.length + mocapBodies.indexOf(goalMarker)));
+    const start = 3 * (copy * mocapBodies.length + mocapBodies.indexOf(goalMarker));
+    for (let axis = 0; axis < 3; axis++) this.#markers[start + axis] = axis < point.length ? point[axis] : 0;
   }
 
   /** Advances every copy, by default by one tick. Each must have had a `command` since its last reset. */

@@ -60,18 +60,16 @@ interface Mapping {
 function stepMapping(joints: readonly number[], limits: readonly JointLimits[], periodSeconds: number): Mapping {
   const rateLimits = Float64Array.from(limits, commandRateLimit);
   const braking = Float64Array.from(limits, (joint) => (joint.mode === "position" ? joint.acceleration : Infinity));
-  const rampSeconds = Float64Array.from(limits, (joint) => {
-    if (joint.mode === "effort" || !joint.jerk) return 0;
-    return joint.mode === "position" ? joint.acceleration / joint.jerk : 0;
-  });
+  const rampSeconds = Float64Array.from(limits, (joint) =>
+    joint.mode === "position" && joint.jerk ? joint.acceleration / joint.jerk : 0,
+  );
   return {
     command(state, wanted) {
       for (let at = 0; at < joints.length; at++) {
         const rate = state.action[at] * rateLimits[at];
         // The gate takes a target as a place to stop at, so to keep up a speed the target leads by the way to a stop.
         const secondsToStop = Math.abs(rate) / braking[at] + rampSeconds[at];
-        const leadSeconds = Math.max(periodSeconds, (periodSeconds + secondsToStop) / 2);
-        wanted[joints[at]] = state.command[joints[at]] + rate * leadSeconds;
+        wanted[joints[at]] = state.command[joints[at]] + rate * (periodSeconds + secondsToStop / 2);
       }
     },
     achieved(state, action) {

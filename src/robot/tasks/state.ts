@@ -55,6 +55,12 @@ export class TaskState {
     return this.#tick[0];
   }
 
+  /** The part of `signals` that has this name, if the task reads it. */
+  signal(name: string): Float64Array | undefined {
+    for (const view of this.#signalViews) if (view.name === name) return view.values;
+    return undefined;
+  }
+
   /** Takes the joints' measurements, and each signal of the task's that `robot` holds. */
   measure(robot: RobotState): void {
     this.position.set(robot.position);

@@ -1,0 +1,23 @@
+name: reach
+seconds: 3.2
+tip: gripperframe
+action:
+  joints: [shoulder_pan, shoulder_lift, elbow_flex, wrist_flex]
+goal:
+  type: point
+  region: { z: [3 cm, 1 m] }
+observe:
+  - position
+  - commandRate
+  - lag
+  - goal
+  - goalOffset
+  - { of: goalOffset, limit: 5 cm }
+  - goalPull
+  - { of: goalPull, limit: 0.2 }
+reward:
+  - { of: goalOffset, shape: near, scale: 20 cm, weight: 1 }
+  - { of: goalOffset, shape: near, scale: 2 cm, weight: 0.5 }
+  - { of: action, shape: square, weight: -0.01 }
+success:
+  - { of: goalOffset, below: 2 cm }

@@ -1,0 +1,81 @@
+import type { Readable } from "node:stream";
+import type { Driver } from "../core/driver.js";
+import type { CollisionModel } from "../core/limits.js";
+import type { RobotFile } from "../robot/description/robot-file.js";
+import { type Clock, SystemClock } from "../robot/loop/clock.js";
+import { type LineHandlers, readInputLines } from "../robot/loop/input-lines.js";
+import type { LoopParts } from "../robot/loop/loop.js";
+import type { Session, SessionOptions, SessionResult } from "../robot/loop/session.js";
+import { createCollisionModel } from "../robot/model/collision.js";
+import { checkJoints } from "../robot/model/fit.js";
+import { readModel } from "../robot/model/read.js";
+import { Gate } from "../safety/gate.js";
+import { openDriver, type OpenOptions } from "./drivers.js";
+
+export interface RobotOptions extends OpenOptions {
+  /** The path of a robot file, or its contents. */
+  readonly robot: string | object;
+  /** A physical robot moves only with this. Without it, the loop reads and computes, and sends nothing. */
+  readonly arm?: boolean | undefined;
+  /** A driver of the caller's own, in place of the one that the file names. It is closed at the end. */
+  readonly driver?: Driver | undefined;
+  readonly clock?: Clock | undefined;
+}
+
+export interface DriveOptions extends RobotOptions, SessionOptions {
+  /** Gives one JSON object, or one of the operator's orders, on each line. */
+  readonly input?: Readable | undefined;
+}
+
+/** A robot that is being driven. Its methods may be called at any time. */
+export interface Driving<Result = SessionResult> extends Pick<Session, "stop" | "order" | "end"> {
+  /** Settles once the robot is at rest and its driver is closed. */
+  readonly finished: Promise<Result>;
+}
+
+export function collisionModelOf(robot: RobotFile, { report }: OpenOptions): CollisionModel | undefined {
+  if (!robot.modelPath) return undefined;
+  const model = readModel(robot.modelPath, report);
+  checkJoints(robot.limits, model, robot.joints);
+  return createCollisionModel(model, robot.limits);
+}
+
+/** Opens the driver, with output off, and its gate. `check` may refuse the driver by throwing. */
+export async function connect(
+  robot: RobotFile,
+  options: RobotOptions,
+  collisionModel = collisionModelOf(robot, options),
+  check?: (driver: Driver) => void,
+): Promise<LoopParts> {
+  const driver = options.driver ?? (await openDriver(robot, options));
+  try {
+    check?.(driver);
+    const commandTimeoutSeconds = driver.spec.commandTimeoutSeconds ?? robot.limits.commandTimeout?.seconds ?? null;
+    const gate = new Gate(robot.limits, { commandTimeoutSeconds, collisionModel });
+    const { clock = new SystemClock(), arm = false, report } = options;
+    return { driver, gate, clock, mayMove: arm, report };
+  } catch (error) {
+    await driver.close();
+    throw error;
+  }
+}
+
+export function drivingOf(session: Session): Driving {
+  return {
+    finished: session.finished,
+    stop: session.stop.bind(session),
+    order: session.order.bind(session),
+    end: session.end.bind(session),
+  };
+}
+
+/** Passes the input's orders to the session and its objects to `message`. A bad line stops the robot. */
+export function listen(input: Readable, session: Session, message: LineHandlers["message"]): Promise<void> {
+  const stopListening = (): void => void input.destroy();
+  session.finished.then(stopListening, stopListening);
+  return readInputLines(input, {
+    message,
+    order: (order) => session.order(order),
+    invalid: (reason) => session.stop(reason, "invalid command"),
+  });
+}
