@@ -3,6 +3,10 @@ import { Command, CommanderError } from "commander";
 import { ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
 import { addEvalCommand } from "./eval.js";
+import { addSimCommand } from "./sim.js";
+import { addReleaseCommand } from "./release.js";
+import { addRunCommand } from "./run.js";
+import { addTeleopCommand } from "./teleop.js";
 import { addTrainCommand } from "./train.js";
 
 const program = new Command("reins")
@@ -12,6 +16,10 @@ const program = new Command("reins")
 
 addTrainCommand(program);
 addEvalCommand(program);
+addRunCommand(program);
+addTeleopCommand(program);
+addReleaseCommand(program);
+addSimCommand(program);
 
 try {
   await program.parseAsync();

@@ -71,6 +71,8 @@ export interface DriverSpec {
   readonly measures: readonly Quantity[];
   /** How soon something outside this process zeroes velocity and effort once commands cease. Null if nothing does. */
   readonly commandTimeoutSeconds: number | null;
+  /** Set while nothing ties its zeros to those of the robot's model, so that a policy would misjudge every angle. */
+  readonly uncalibrated?: boolean;
 }
 
 /**

@@ -18,6 +18,8 @@ interface DriverEntry {
 
 const drivers: Record<string, DriverEntry> = {
   mujoco: { jointKeys: [], load: async () => (await import("./mujoco-driver.js")).openMujocoDriver },
+  feetech: { jointKeys: ["reversed"], load: async () => (await import("./servo-driver.js")).openServos },
+  dynamixel: { jointKeys: ["reversed"], load: async () => (await import("./servo-driver.js")).openServos },
 };
 
 /** Reads a robot file, given its path or its contents as an object. Connects to nothing. */

@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { type Config, filePath } from "../../../src/config/config.js";
+import type { DriverSetup } from "../../../src/config/driver-setup.js";
+import { quantity } from "../../../src/config/units.js";
+import type { JointLimits, Range } from "../../../src/core/limits.js";
+import { dynamixel } from "./dynamixel.js";
+import { type Family, watchdogUnitSeconds } from "./family.js";
+import { feetech } from "./feetech.js";
+
+export const families = { feetech, dynamixel } as const;
+
+/** For each joint, where the robot's model puts its hard stops. Null where it has none, or there is no model. */
+export type HardStops = readonly (Range | null)[];
+
+export interface JointSettings {
+  readonly limits: JointLimits;
+  readonly config: Config;
+  readonly id: number;
+  /** Whether the joint's angle falls as the servo's ticks rise. Undefined if the file does not say. */
+  readonly reversed: boolean | undefined;
+  readonly stops: Range | null;
+}
+
+/** What a robot file says about a bus of servos. */
+export interface BusSettings {
+  readonly family: Family;
+  readonly port: string;
+  readonly baud: number;
+  /** The file that the robot file names, or else NAME.calibration.json beside it. */
+  readonly calibrationPath: string;
+  /** Whether the robot file names it, in which case it must exist. */
+  readonly needsCalibration: boolean;
+  /** Null if the servos have no watchdog. */
+  readonly watchdogSeconds: number | null;
+  readonly rate: number;
+  readonly staleSeconds: number;
+  readonly joints: readonly JointSettings[];
+}
+
+/** A sync write to this many still fits the shortest packet limit of either maker. */
+const mostServos = 64;
+const longestWatchdogSeconds = 127 * watchdogUnitSeconds;
+
+export function parseJoints({ limits, joints }: DriverSetup, family: Family, stops: HardStops): JointSettings[] {
+  if (joints.length > mostServos) throw joints[mostServos].error(`one bus takes at most ${mostServos} servos.`);
+  const schema = z.object({ id: z.int().min(0).max(family.highestId), reversed: z.boolean().optional() });
+  const owners = new Map<number, string>();
+  return limits.joints.map((joint, index) => {
+    const config = joints[index];
+    const { id, reversed } = config.parse(schema);
+    if (owners.has(id)) throw config.at("id").error(`"${owners.get(id)}" also has id ${id}. Give each servo its own.`);
+    owners.set(id, joint.name);
+    if (joint.unit !== "rad") throw config.at("unit").error("a servo turns, so its joint must be in rad.");
+    if (family.modeCodes[joint.mode] === undefined) {
+      throw config.at("mode").error(`a ${family.name} servo has no ${joint.mode} mode.`);
+    }
+    if (
+      joint.mode === "position" &&
+      (joint.position === "continuous" || joint.position[1] - joint.position[0] > 2 * Math.PI)
+    ) {
+      throw config.at("position").error('a servo holds positions within one turn. For a wheel, add "mode: velocity".');
+    }
+    if (joint.velocity > family.impossibleSpeed) {
+      const problem = `it is ${joint.velocity}, but the unit is rad/s and no ${family.name} servo is that fast.`;
+      throw config.at("velocity").error(`${problem} For degrees, write "${joint.velocity} deg/s".`);
+    }
+    return { limits: joint, config, id, reversed, stops: stops[index] ?? null };
+  });
+}
+
+export function parseBusSettings(setup: DriverSetup, stops: HardStops, staleSeconds: number): BusSettings {
+  const { name, rate } = setup.limits;
+  const family = families[setup.driver.at("type").parse(z.enum(["feetech", "dynamixel"]))];
+  const common = z.strictObject({
+    type: z.string(),
+    port: filePath,
+    baud: z.literal([...family.baudCodes.keys()]).default(family.factoryBaud),
+    calibration: filePath.prefault(`${name.replaceAll(/[^\p{L}\p{N}_-]/gu, "_")}.calibration.json`),
+  });
+  // Shorter than two ticks, it would trip in normal running.
+  const watchdog = quantity(
+    "s",
+    z
+      .number()
+      .min(Math.max(2 / rate, watchdogUnitSeconds))
+      .max(longestWatchdogSeconds),
+  );
+  const { port, baud, calibration } = setup.driver.parse(
+    family.registers.watchdog ? common.extend({ watchdog: watchdog.optional() }) : common,
+  );
+  const wantedSeconds = setup.driver.at("watchdog").parse(watchdog.optional()) ?? Math.max(0.2, 2.5 / rate);
+  const watchdogSeconds = family.registers.watchdog
+    ? Math.round(wantedSeconds / watchdogUnitSeconds) * watchdogUnitSeconds
+    : null;
+  const joints = parseJoints(setup, family, stops);
+  const needsCalibration = setup.driver.at("calibration").value !== undefined;
+  return {
+    family,
+    port,
+    baud,
+    calibrationPath: calibration,
+    needsCalibration,
+    watchdogSeconds,
+    rate,
+    staleSeconds,
+    joints,
+  };
+}
