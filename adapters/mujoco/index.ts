@@ -3,4 +3,4 @@ export { openGymnasium, type GymnasiumOptions, type GymnasiumSource } from "./gy
 export { openPhysics } from "./physics.js";
 export { openScreen, type Screen, type ScreenOptions } from "./screen.js";
 export type { SidecarOptions } from "./sidecar.js";
-export type { PythonOptions } from "./venv.js";
+export { makeVenv, type PythonOptions } from "./venv.js";

@@ -1,11 +1,10 @@
-import { execFile, spawn } from "node:child_process";
+import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { createInterface } from "node:readline";
+import { existsSync, readFileSync, readdirSync, rmSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { ReinsError } from "../../src/core/errors.js";
+import { installOnce, runTool } from "../../src/core/install.js";
 import { cachePath, packagePath } from "../../src/core/package.js";
 import type { Reporter } from "../../src/core/reporter.js";
 
@@ -16,8 +15,6 @@ export interface PythonOptions {
 }
 
 const usualPythons = ["python3", "python3.13", "python3.12", "python3.11", "python3.10", "python"];
-const unfinishedPrefix = "unfinished-";
-const abandonedAfterMs = 6 * 3600_000;
 
 /** Prints the real interpreter, then whether its pip can install into another environment (22.3 and later). */
 const probe = `
@@ -52,34 +49,32 @@ export function packagedFile(venv: string, folder: string, name: RegExp): string
 
 /**
  * The folder of a cached virtual environment with the packages in a requirements file, built on first use (from
- * `python`, if that is able). It is built aside and renamed into place, so a rival or an interrupted build does no
- * harm. The move breaks its scripts: run them with `python -m`.
+ * `python`, if that is able). It is built aside, and the move breaks its scripts: run them with `python -m`.
  */
-export async function pinnedVenv(requirements: string, { python, report }: PythonOptions = {}): Promise<string> {
+export async function pinnedVenv(requirements: string, options: PythonOptions = {}): Promise<string> {
   const name = basename(requirements, ".txt");
   const pins = createHash("sha256").update(readFileSync(requirements)).digest("hex").slice(0, 12);
   const venv = resolve(cachePath("python", `${name}-${process.platform}-${process.arch}-${pins}`));
-  const isReady = () => existsSync(pythonIn(venv));
-  if (isReady()) return venv;
   // Its interpreter has been uninstalled.
-  if (existsSync(venv) && !isReady()) rmSync(venv, { recursive: true, force: true });
+  if (existsSync(venv) && !existsSync(pythonIn(venv))) rmSync(venv, { recursive: true, force: true });
+  return installOnce(venv, (unfinished) => {
+    options.report?.(`Installing the Python packages for ${name} in ${venv} (first use only)`);
+    return makeVenv(unfinished, ["-r", resolve(requirements)], options);
+  });
+}
 
+/** Makes a virtual environment in `folder`, and runs `pip install` for it with `pipArguments`. */
+export async function makeVenv(
+  folder: string,
+  pipArguments: string[],
+  { python, report }: PythonOptions,
+): Promise<void> {
   const base = await findPython(python ? [commandPath(python), ...usualPythons] : usualPythons);
-  report?.(`Installing the Python packages for ${name} in ${venv} (first use only)`);
-  const unfinished = startFolder(dirname(venv));
-  try {
-    await run(base.interpreter, ["-m", "venv", ...(base.hasPip ? ["--without-pip"] : []), unfinished]);
-    const install = ["install", "--only-binary=:all:", "--no-user", "--no-input", "-r", resolve(requirements)];
-    const target = pythonIn(unfinished);
-    if (base.hasPip) await run(base.command, ["-m", "pip", "--python", target, ...install], report);
-    else await run(target, ["-m", "pip", ...install], report);
-    renameSync(unfinished, venv);
-  } catch (error) {
-    if (!isReady()) throw error;
-  } finally {
-    rmSync(unfinished, { recursive: true, force: true });
-  }
-  return venv;
+  await run(base.interpreter, ["-m", "venv", ...(base.hasPip ? ["--without-pip"] : []), folder]);
+  const install = ["install", "--only-binary=:all:", "--no-user", "--no-input", ...pipArguments];
+  const target = pythonIn(folder);
+  if (base.hasPip) await run(base.command, ["-m", "pip", "--python", target, ...install], report);
+  else await run(target, ["-m", "pip", ...install], report);
 }
 
 async function findPython(commands: string[]): Promise<{ command: string; interpreter: string; hasPip: boolean }> {
@@ -100,34 +95,15 @@ function isolated(): { cwd: string; env: NodeJS.ProcessEnv } {
   return { cwd: packagePath("adapters", "mujoco", "requirements"), env: { ...process.env, PYTHONPATH: undefined } };
 }
 
-function startFolder(parent: string): string {
-  try {
-    mkdirSync(parent, { recursive: true });
-    for (const entry of readdirSync(parent).filter((name) => name.startsWith(unfinishedPrefix))) {
-      const modifiedMs = statSync(join(parent, entry), { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-      if (Date.now() - modifiedMs > abandonedAfterMs) rmSync(join(parent, entry), { recursive: true, force: true });
-    }
-    return mkdtempSync(join(parent, unfinishedPrefix));
-  } catch (cause) {
-    throw new ReinsError(`Cannot write to ${parent}. Set REINS_CACHE to a folder that you can write to.`, { cause });
-  }
-}
-
-async function run(python: string, args: string[], report?: Reporter): Promise<void> {
-  const child = spawn(python, args, { ...isolated(), stdio: ["ignore", "pipe", "pipe"] });
-  const lines: string[] = [];
-  for (const input of [child.stdout, child.stderr]) {
-    createInterface({ input }).on("line", (line) => {
-      lines.push(line);
+function run(python: string, args: string[], report?: Reporter): Promise<void> {
+  return runTool(python, args, {
+    ...isolated(),
+    failure: "Could not install the Python packages. Check the network and try again.",
+    onLine(line) {
       const progress = /^(Collecting [\w.=-]+|Installing collected packages)/.exec(line);
       if (progress) report?.(`  ${progress[1]}`);
-    });
-  }
-  const [status] = await once(child, "close");
-  if (status === 0) return;
-  throw new ReinsError(
-    `Could not install the Python packages. Check the network and try again.\n${lines.slice(-12).join("\n")}`,
-  );
+    },
+  });
 }
 
 /** A bare name is left for PATH to find. */
