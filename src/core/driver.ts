@@ -1,3 +1,5 @@
+import type { Clock } from "./clock.js";
+
 /** What a joint can report. */
 export type Quantity = "position" | "velocity" | "effort" | "load" | "temperature";
 
@@ -75,6 +77,15 @@ export interface DriverSpec {
   readonly uncalibrated?: boolean;
 }
 
+/** What the control loop tells a driver that reports on it. */
+export interface LoopStatus {
+  readonly gate: { readonly status: "disarmed" | "armed" | "stopped"; readonly atRest: boolean };
+  readonly fault: { readonly message: string } | null;
+  readonly timing: {
+    summary(): { ticks: number; missedDeadlines: number; latenessUs: { p50: number; p99: number; max: number } };
+  };
+}
+
 /**
  * Reads joint state and writes commands. It opens with output off, and never queues a command.
  * Calls do not overlap: where one returns a promise, wait for it. Trouble on the link never throws from `read` or
@@ -83,6 +94,8 @@ export interface DriverSpec {
 export interface Driver {
   readonly spec: DriverSpec;
   readonly state: RobotState;
+  /** Set where the robot lives in a simulator's time, which the loop must then keep. */
+  readonly clock?: Clock | undefined;
 
   /** Brings `state` up to date, well within a tick. What is new since the last call is stamped `nowSeconds`. */
   read(nowSeconds: number): void | Promise<void>;
@@ -95,6 +108,12 @@ export interface Driver {
 
   /** Turns output off, even if another process turned it on. An arm that is not parked falls. */
   release(): Promise<void>;
+
+  /** Where the robot can put itself back at its start. Call it with output off, and then arm afresh. */
+  readonly reset?: (() => Promise<void>) | undefined;
+
+  /** Called at the end of every tick. It must not wait. */
+  show?(status: LoopStatus): void;
 
   /** Leaves position joints holding and the others at zero. Safe to call twice, and after a failure. */
   close(): Promise<void>;
