@@ -26,7 +26,7 @@ export class Adam {
 
     // The same average taken of ones is the bias correction, 1 - decayᵗ, with no step counter to overflow float32.
     const corrections: Variable[] = ["mean", "square"].map((part) => ({
-      name: `adam.${this.name}.${part}`,
+      name: `adam.${this.name}.${part}Correction`,
       shape: [],
     }));
     const meanCorrection = decayed(state.read(corrections[0]), 1, meanDecay);

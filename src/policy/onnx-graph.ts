@@ -33,13 +33,17 @@ export function toOnnx({ action, weights }: PolicyNetwork): OnnxGraph {
   const integer = (value: number): string =>
     constant(`integer.${graph.initializers.length}`, [1], BigInt64Array.of(BigInt(value)));
 
+  const storedValues = (node: Node): Float32Array | undefined => {
+    if (node.op === "reshape") return storedValues(node.inputs[0]);
+    return node.op === "constant" ? node.values : node.op === "variable" ? weights.get(node.name) : undefined;
+  };
   /** Arrays are written when first used, since runtimes warn about any that no operator reads. */
   const nameOf = (node: Node): string => {
-    if (node.op === "variable" && !weights.has(node.name)) return node.name;
-    if (!names.has(node) && node.op === "variable")
-      names.set(node, constant(node.name, node.shape, weights.get(node.name)!));
-    if (!names.has(node) && node.op === "constant")
-      names.set(node, constant(`constant.${node.id}`, node.shape, node.values));
+    if (!names.has(node)) {
+      const name = node.op === "variable" ? node.name : `constant.${node.id}`;
+      const values = storedValues(node);
+      names.set(node, values ? constant(name, node.shape, values) : name);
+    }
     return names.get(node)!;
   };
   const operatorFor = (node: Node): [opType: string, ...inputs: string[]] => {
@@ -55,7 +59,8 @@ export function toOnnx({ action, weights }: PolicyNetwork): OnnxGraph {
     return [opType, ...node.inputs.map(nameOf)];
   };
 
-  for (const node of nodesOf(new Map([["action", action]])).filter(({ inputs }) => inputs.length > 0)) {
+  for (const node of nodesOf(new Map([["action", action]]))) {
+    if (node.op === "variable" || storedValues(node)) continue;
     const [opType, ...inputs] = operatorFor(node);
     names.set(node, node === action ? "action" : `${opType}.${graph.nodes.length}`);
     graph.nodes.push({ opType, inputs, outputs: [nameOf(node)] });

@@ -95,7 +95,7 @@ export async function resolveExperiment(
       settings: withPreset(written, config),
       environment: { env, envOptions },
       source: { kind: "gymnasium", id: env, options: envOptions } as EnvironmentSource,
-      code: { moduleFolder: resolve(dirname(file ?? "")) },
+      code: env.includes(":") ? { moduleFolder: resolve(dirname(file ?? "")) } : {},
     };
   }
   const { robotFields, resolveRobotSource } = await import("./robot-environment.js");
