@@ -10,3 +10,13 @@ export { evaluate, type EvaluateOptions, type Evaluation } from "./workflows/eva
 export type { ExperimentInput } from "./workflows/experiment.js";
 export { resume, train } from "./workflows/train.js";
 export type { ResumeOptions, TrainingProgress, TrainOptions, TrainResult } from "./workflows/train.js";
+export type { Driver, DriverSpec, RobotState, SafeCommand } from "./core/driver.js";
+export { createRobotState } from "./core/driver.js";
+export type { LiveEnvironment } from "./robot/loop/live-environment.js";
+export type { Order, SessionResult } from "./robot/loop/session.js";
+export type { Fault } from "./safety/verdict.js";
+export type { DriveOptions, Driving } from "./workflows/connect.js";
+export { type LiveRobotOptions, openLiveRobot } from "./workflows/live-robot.js";
+export { type ReleaseOptions, releaseRobot, type ReleaseResult } from "./workflows/release.js";
+export { type PolicyRun, type RunOptions, type RunResult, startRun } from "./workflows/run.js";
+export { startTeleoperation, type Teleoperation } from "./workflows/teleoperate.js";

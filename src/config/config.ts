@@ -2,9 +2,10 @@ import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../core/errors.js";
+import { readInputText } from "./files.js";
 import { applyOverride, type Override } from "./overrides.js";
 import { type KeyPath, type Problem, problemsOf, wordIssue } from "./problems.js";
-import { parseYaml, readYamlText, type TagReaders } from "./yaml.js";
+import { parseYaml, type TagReaders } from "./yaml.js";
 
 export interface ConfigOptions {
   /** Each `a.b=value`, as given to `--set`. */
@@ -20,6 +21,7 @@ interface Origin {
   place(path: KeyPath): string;
 }
 
+const maxBytes = 256 * 1024;
 const maxProblemsShown = 5;
 
 // zod passes no context to a schema, and parsing is synchronous, so `filePath` finds its origin here.
@@ -53,7 +55,7 @@ export class Config {
   }
 
   static fromFile(file: string, options: ConfigOptions = {}): Config {
-    const yaml = parseYaml(readYamlText(file), (line) => `${file}:${line}`, options.tags);
+    const yaml = parseYaml(readInputText(file, maxBytes), (line) => `${file}:${line}`, options.tags);
     return Config.#from(yaml.value, dirname(file), (path) => `${file}:${yaml.lineOf(path)}`, options);
   }
 

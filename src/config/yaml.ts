@@ -1,9 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Tags } from "yaml";
 import { InputError, messageOf } from "../core/errors.js";
 import type { KeyPath } from "./problems.js";
 
-const maxBytes = 256 * 1024;
 const maxDepth = 32;
 const maxAliases = 1000;
 
@@ -23,18 +21,6 @@ const groupedNumber = {
   test: /^[-+]?\d+(?:_\d+)+(?:\.\d*)?(?:[eE][-+]?\d+)?$/,
   resolve: (text: string) => Number(text.replaceAll("_", "")),
 };
-
-export function readYamlText(path: string): string {
-  try {
-    const stats = statSync(path);
-    if (!stats.isFile()) throw new Error("it is not a file");
-    if (stats.size > maxBytes) throw new Error(`it has ${stats.size} bytes, and the limit is ${maxBytes}`);
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-  } catch (error) {
-    const missing = (error as NodeJS.ErrnoException).code === "ENOENT";
-    throw new InputError(`${path}: cannot be read: ${missing ? "there is no such file" : messageOf(error)}.`);
-  }
-}
 
 /** `place` words a line number for an error. */
 export function parseYaml(text: string, place: (line: number) => string, tags: TagReaders = {}): ParsedYaml {

@@ -30,7 +30,7 @@ function jointSchema({ mode, unit }: z.output<typeof kindSchema>) {
   const moving = common.extend({ jerk: positiveQuantity(`${unit}/s^3`).optional() });
   const gripper = z.strictObject({
     closes: z.enum(["low", "high"]),
-    squeeze: positiveQuantity(unit).default(unit === "rad" ? 0.1 : 0.003),
+    squeeze: positiveQuantity(unit).default(unit === "rad" ? 0.05 : 0.003),
     effortShare: share.default(0.5),
   });
   return mode === "position" ? moving.extend({ gripper: gripper.optional() }) : moving;

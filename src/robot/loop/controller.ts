@@ -1,0 +1,24 @@
+import type { RobotState, SafeCommand } from "../../core/driver.js";
+import type { Rule } from "../../safety/verdict.js";
+
+/**
+ * What a controller wants on one tick: a position, velocity or effort for each joint; to brake and "hold"; nothing,
+ * because it "missed" the deadline; or to hand back control because it is "done".
+ */
+export type Wish = ArrayLike<unknown> | "hold" | "missed" | "done";
+
+/** What a controller may see of the loop, and do to it. */
+export interface Controls {
+  /** The last command that the gate let through. */
+  readonly command: SafeCommand;
+  stop(reason: string, rule?: Rule): void;
+}
+
+/** Whoever decides where the robot should go: a policy, a person, a recording. */
+export interface Controller {
+  /** Called each time that it takes control, with the robot armed and at rest. It should forget earlier targets. */
+  begin?(controls: Controls): void;
+
+  /** Called once a tick, with fresh state. The tick waits for a promise, so settle one well within the period. */
+  want(state: RobotState, nowSeconds: number, controls: Controls): Wish | Promise<Wish>;
+}

@@ -1,0 +1,273 @@
+import type { Driver, RobotState, SafeCommand } from "../../core/driver.js";
+import { messageOf, ReinsError } from "../../core/errors.js";
+import type { Reporter } from "../../core/reporter.js";
+import type { Gate } from "../../safety/gate.js";
+import type { Fault, Rule } from "../../safety/verdict.js";
+import type { Clock } from "./clock.js";
+import type { Controller, Controls, Wish } from "./controller.js";
+import { armingPatienceSeconds, brakingPatienceSeconds, movingPatienceSeconds } from "./patience.js";
+import { Rehearsal } from "./rehearsal.js";
+import { Timing } from "./timing.js";
+
+/** Sees every tick once its command is sent. It must neither wait nor keep what it is shown. */
+export interface TickObserver {
+  ticked(nowSeconds: number, state: RobotState, wanted: ArrayLike<unknown> | null, gate: Gate): void;
+}
+
+export interface LoopParts {
+  readonly driver: Driver;
+  readonly gate: Gate;
+  readonly clock: Clock;
+  /** The operator's leave to move a physical robot. Without it the loop reads and computes, and sends nothing. */
+  readonly mayMove: boolean;
+  readonly observers?: readonly TickObserver[] | undefined;
+  /** Must not block. */
+  readonly report?: Reporter | undefined;
+}
+
+const homeSettleSeconds = 0.2;
+/** Long enough for a joint that has not followed its command to latch a stop, before anything is released. */
+const parkSettleSeconds = 1;
+
+/**
+ * Reads, decides, gates and writes on absolute deadlines, from construction until `close`. With no controller the
+ * robot holds. Wait for each of the methods that return a promise before calling the next.
+ *
+ * A tick is a chain of callbacks made once, because an async function would allocate on every turn.
+ */
+export class Loop implements Controls {
+  readonly gate: Gate;
+  readonly clock: Clock;
+  /** Of the ticks on which a controller was in charge. */
+  readonly timing = new Timing();
+  readonly sends: boolean;
+
+  readonly #driver: Driver;
+  /** The state that the gate judges. */
+  readonly #judged: RobotState;
+  readonly #observers: readonly TickObserver[];
+  readonly #report: Reporter | undefined;
+  readonly #periodSeconds: number;
+  readonly #waiters: { readonly until: () => boolean; readonly resume: () => void }[] = [];
+
+  #deadline: number;
+  #latenessSeconds = NaN;
+  /** The tick's time, as the driver, the controller and the gate are told it. */
+  #nowSeconds = NaN;
+  #wish: Wish = "hold";
+  #controller: Controller | null = null;
+  #job: (() => Promise<void>) | null = null;
+  #fault: Fault | null = null;
+  #failure: { readonly error: unknown } | null = null;
+  #stopCount = 0;
+  #closing: Promise<void> | null = null;
+  #ticking = true;
+
+  constructor({ driver, gate, clock, mayMove, observers = [], report }: LoopParts) {
+    const rehearsal = driver.spec.physical && !mayMove ? new Rehearsal(driver, gate.limits) : null;
+    this.gate = gate;
+    this.clock = clock;
+    this.sends = !rehearsal;
+    this.#driver = rehearsal ?? driver;
+    this.#judged = rehearsal?.imagined ?? driver.state;
+    this.#observers = observers;
+    this.#report = report;
+    this.#periodSeconds = 1 / gate.limits.rate;
+    if (rehearsal) report?.("Not armed: reading and computing, but sending nothing. Add --arm to move.");
+    this.#deadline = clock.now();
+    clock.wakeAt(this.#deadline, this.#tick);
+  }
+
+  get command(): SafeCommand {
+    return this.gate.command;
+  }
+
+  /** Why the robot is stopped or was not armed. Only arming clears it. */
+  get fault(): Fault | null {
+    return this.#fault;
+  }
+
+  /** Arms, or re-arms, from the measured pose and turns output on. If it cannot, `fault` says why. */
+  async arm(): Promise<boolean> {
+    const stopCount = this.#stopCount;
+    const giveUpAt = this.clock.now() + armingPatienceSeconds;
+    let settled = false;
+    while (!settled && this.#ticking) {
+      await this.#betweenTicks(async () => {
+        settled = true;
+        if (this.#stopCount > stopCount) return;
+        const arming = this.gate.arm(this.#judged, this.#nowSeconds);
+        if (arming.kind === "armed") {
+          this.#fault = null;
+          await this.#driver.enable(arming.command);
+        } else if (this.clock.now() >= giveUpAt) this.#fault = arming.fault;
+        else settled = false;
+      });
+    }
+    return settled && !this.#fault;
+  }
+
+  /** Puts `controller` in charge until it is done, the gate stops, or `isOver` says so after a tick. */
+  async control(controller: Controller, isOver: () => boolean = () => false): Promise<void> {
+    controller.begin?.(this);
+    this.#controller = controller;
+    await this.until(() => this.#wish === "done" || this.#fault !== null || isOver());
+    this.#controller = null;
+  }
+
+  /** Moves slowly to where a task starts. A stop leaves `fault` set, and an obstacle throws. */
+  async goHome(home: readonly number[] | null | undefined): Promise<void> {
+    if (!home || this.#fault || (await this.#move("moveSlowly", home, homeSettleSeconds)) || this.#fault) return;
+    throw new ReinsError("The way to the home pose is blocked by the table or by the robot itself, so it holds.");
+  }
+
+  /** Moves slowly to `pose`, even while stopped. True if it is safe to release. */
+  park(pose: readonly number[]): Promise<boolean> {
+    return this.#move("park", pose, parkSettleSeconds);
+  }
+
+  /** Waits until the robot is at rest. */
+  brake(): Promise<void> {
+    const giveUpAt = this.clock.now() + brakingPatienceSeconds(this.gate.limits);
+    return this.until(() => this.gate.atRest || this.clock.now() > giveUpAt);
+  }
+
+  /** Turns output off. An arm that is not parked falls. */
+  release(): Promise<void> {
+    return this.#betweenTicks(async () => {
+      await this.#driver.release();
+      this.gate.disarm();
+    });
+  }
+
+  /** Latches a stop, and cancels any arming or slow move that is under way. May be called at any time. */
+  stop(reason: string, rule: Rule = "operator"): void {
+    this.#stopCount++;
+    this.gate.stop(reason, rule);
+    this.#fault ??= this.gate.fault ?? { rule, joint: null, value: null, limit: null, message: reason };
+  }
+
+  /** Stops for an error, which `close` then throws. May be called at any time. */
+  fail(error: unknown): void {
+    this.#failure ??= { error };
+    this.stop(`an error: ${messageOf(error)}`);
+  }
+
+  get failed(): boolean {
+    return this.#failure !== null;
+  }
+
+  /** Resolves at the end of the first tick after which `condition` holds. */
+  until(condition: () => boolean): Promise<void> {
+    if (!this.#ticking) return Promise.resolve();
+    return new Promise((resume) => this.#waiters.push({ until: condition, resume }));
+  }
+
+  /** Brakes to rest, and leaves the robot holding. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#brakeAndClose());
+  }
+
+  async #brakeAndClose(): Promise<void> {
+    this.#controller = null;
+    await this.brake();
+    this.#ticking = false;
+    for (const { resume } of this.#waiters.splice(0)) resume();
+    await this.#driver.close();
+    if (this.#failure) throw this.#failure.error;
+  }
+
+  /** Whether the robot arrived, and then had time to catch up with its command. A joint given NaN stays put. */
+  async #move(kind: "moveSlowly" | "park", pose: readonly number[], settleSeconds: number): Promise<boolean> {
+    const stopCount = this.#stopCount;
+    const fault = this.#fault;
+    const isDisturbed = (): boolean => this.#stopCount > stopCount || this.#fault !== fault;
+    const giveUpAt = this.clock.now() + movingPatienceSeconds(this.gate.limits, this.#judged.position, pose);
+    this.gate[kind](pose);
+    await this.until(() => this.gate.move !== "moving" || this.clock.now() > giveUpAt);
+    if (this.gate.move === "moving") this.stop("a slow move did not arrive in time", "following error");
+    if (this.gate.move !== "arrived") return false;
+    const settledAt = this.clock.now() + settleSeconds;
+    await this.until(() => this.clock.now() >= settledAt || isDisturbed());
+    return !isDisturbed();
+  }
+
+  /** Runs `job` at the end of the next tick, since calls to the driver must not overlap. */
+  #betweenTicks(job: () => Promise<void>): Promise<void> {
+    this.#job = job;
+    return this.until(() => this.#job === null);
+  }
+
+  /** Runs one stage of a tick, then the next, whatever happens: a robot must go on braking after an error. */
+  #stage<Result>(stage: () => Result | Promise<Result>, next: (result?: Result) => void): void {
+    let result;
+    try {
+      result = stage();
+    } catch (error) {
+      this.fail(error);
+    }
+    if (!(result instanceof Promise)) next(result);
+    else void result.catch((error: unknown) => void this.fail(error)).then(next);
+  }
+
+  readonly #tick = (): void => {
+    if (!this.#ticking) return;
+    this.#latenessSeconds = this.clock.now() - this.#deadline;
+    // The gate slows the robot for any late tick. Slight jitter is hidden from it, so that motion is as in training.
+    this.#nowSeconds = this.#deadline + (this.#latenessSeconds > this.#periodSeconds / 4 ? this.#latenessSeconds : 0);
+    this.#stage(this.#read, this.#afterRead);
+  };
+
+  readonly #read = (): void | Promise<void> => this.#driver.read(this.#nowSeconds);
+
+  readonly #afterRead = (): void => this.#stage(this.#decide, this.#afterDecide);
+
+  readonly #decide = (): Wish | Promise<Wish> => {
+    if (!this.#controller || this.#fault) return "hold";
+    const started = this.clock.now();
+    const wish = this.#controller.want(this.#driver.state, this.#nowSeconds, this);
+    const isLate = this.clock.now() - started > this.#periodSeconds;
+    return isLate && typeof wish === "object" && !(wish instanceof Promise) ? "missed" : wish;
+  };
+
+  readonly #afterDecide = (wish: Wish = "hold"): void => {
+    this.#wish = wish;
+    this.#stage(this.#write, this.#afterWrite);
+  };
+
+  readonly #write = (): void | Promise<void> => {
+    const wish = this.#wish;
+    if (this.clock.now() > this.#deadline + this.#periodSeconds) this.#nowSeconds = this.clock.now();
+    const now = this.#nowSeconds;
+    let verdict;
+    if (typeof wish === "object") verdict = this.gate.step(wish, this.#judged, now);
+    else verdict = wish === "missed" ? this.gate.miss(this.#judged, now) : this.gate.idle(this.#judged, now);
+    if (verdict.kind === "stop") this.#fault ??= verdict.fault;
+    return verdict.kind === "disarmed" ? undefined : this.#driver.write(verdict.command);
+  };
+
+  readonly #afterWrite = (): void => this.#stage(this.#tidy, this.#schedule);
+
+  readonly #tidy = (): void | Promise<void> => {
+    const wanted = typeof this.#wish === "object" ? this.#wish : null;
+    for (let at = 0; at < this.#observers.length; at++) {
+      this.#observers[at].ticked(this.#nowSeconds, this.#driver.state, wanted, this.gate);
+    }
+    const warning = this.gate.takeWarning();
+    if (warning) this.#report?.(`Warning: ${warning.message}`);
+    const job = this.#job;
+    this.#job = null;
+    return job?.();
+  };
+
+  readonly #schedule = (): void => {
+    // Deadlines that have passed are dropped: running their ticks back to back would be a burst.
+    const missed = Math.max(0, Math.floor((this.clock.now() - this.#deadline) / this.#periodSeconds));
+    if (this.#controller) this.timing.add(this.#latenessSeconds, missed);
+    this.#deadline += (missed + 1) * this.#periodSeconds;
+    this.clock.wakeAt(this.#deadline, this.#tick);
+    for (let at = this.#waiters.length - 1; at >= 0; at--) {
+      if (this.#waiters[at].until()) this.#waiters.splice(at, 1)[0].resume();
+    }
+  };
+}

@@ -1,0 +1,180 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { messageOf } from "../../core/errors.js";
+import type { Reporter } from "../../core/reporter.js";
+import type { Fault, LimitName } from "../../safety/verdict.js";
+import { poseValues, type RobotDescription } from "../description/description.js";
+import type { Controller } from "./controller.js";
+import { Loop, type LoopParts } from "./loop.js";
+import { stopOnProcessEvents } from "./process-stops.js";
+import { RecentTicks } from "./recent-ticks.js";
+import type { TimingSummary } from "./timing.js";
+
+export interface SessionOptions {
+  /** Counted from when the controller first takes over. By default there is no end. */
+  readonly durationSeconds?: number | undefined;
+  /** After a stop, keep holding and wait for `arm`, `park`, `release` or `end`, instead of finishing. */
+  readonly stay?: boolean | undefined;
+  /** Where the record of a fault goes. By default, the working folder. */
+  readonly faultFolder?: string | undefined;
+}
+
+export interface SessionParts extends LoopParts, SessionOptions {
+  readonly robot: RobotDescription;
+  readonly controller: Controller;
+  /** Where to move slowly before the controller takes over. */
+  readonly home?: readonly number[] | null | undefined;
+}
+
+export interface SessionResult extends TimingSummary {
+  /** The stop that was still latched at the end. */
+  readonly fault: Fault | null;
+  /** The path of the latest fault's record. */
+  readonly faultRecord: string | null;
+  /** On how many ticks each limit changed a command. */
+  readonly limitsEngaged: Record<LimitName, number>;
+  /** False where a physical robot was not armed, so that nothing was sent. */
+  readonly sent: boolean;
+}
+
+export const orders = ["stop", "arm", "park", "release"] as const;
+export type Order = (typeof orders)[number];
+
+/** One run from start to end: arm, go home, hand over to the controller, brake, and then hold, or park and release. */
+export class Session {
+  /** Rejects, once the robot is at rest, if an error stopped it. */
+  readonly finished: Promise<SessionResult>;
+
+  readonly #parts: SessionParts;
+  readonly #loop: Loop;
+  readonly #recent: RecentTicks;
+  readonly #report: Reporter;
+  readonly #queue: Exclude<Order, "stop">[] = [];
+  #endAt = Infinity;
+  #ended = false;
+  #signalled = false;
+  #operatorLeft = false;
+  #faultRecord: string | null = null;
+
+  constructor(parts: SessionParts) {
+    this.#parts = parts;
+    this.#report = parts.report ?? (() => {});
+    this.#recent = new RecentTicks(parts.robot);
+    this.#loop = new Loop({ ...parts, observers: [this.#recent, ...(parts.observers ?? [])] });
+    this.finished = this.#run();
+  }
+
+  /** Latches a stop: the robot brakes and holds. */
+  stop(reason = "the operator asked for a stop", rule?: Fault["rule"]): void {
+    this.#queue.length = 0;
+    this.#loop.stop(reason, rule);
+  }
+
+  /** `arm`, `park` and `release` are only for a stopped robot, and are carried out one after another. */
+  order(order: Order): void {
+    if (order === "stop") this.stop();
+    else if (!this.#parts.stay) this.#report(`"${order}" is ignored: it needs --stay.`);
+    else if (!this.#loop.fault) this.#report(`"${order}" is ignored while the robot runs. Say "stop" first.`);
+    else this.#queue.push(order);
+  }
+
+  /** A normal exit: the robot holds, or parks and is released if its file says so. */
+  end(): void {
+    this.#ended = true;
+  }
+
+  /** For when the operator has gone: a stopped robot no longer waits, once the orders given are carried out. */
+  noMoreOrders(): void {
+    this.#operatorLeft = true;
+  }
+
+  async #run(): Promise<SessionResult> {
+    const loop = this.#loop;
+    const detach = stopOnProcessEvents(loop, () => (this.#signalled = true));
+    try {
+      await this.#drive();
+      while (this.#parts.stay && loop.fault && !this.#mustExit()) {
+        await loop.until(() => this.#queue.length > 0 || this.#operatorLeft || this.#isOver());
+        const order = this.#queue.shift();
+        if (!order || this.#mustExit()) break;
+        await { arm: this.#drive, park: this.#park, release: this.#release }[order]();
+      }
+    } catch (error) {
+      loop.fail(error);
+    }
+    await loop.close().finally(detach);
+    const limitsEngaged = loop.gate.engagedCounts();
+    return {
+      ...loop.timing.summary(),
+      fault: loop.fault,
+      faultRecord: this.#faultRecord,
+      limitsEngaged,
+      sent: loop.sends,
+    };
+  }
+
+  #mustExit(): boolean {
+    return this.#signalled || this.#loop.failed;
+  }
+
+  readonly #isOver = (): boolean => this.#ended || this.#mustExit() || this.#loop.clock.now() >= this.#endAt;
+
+  readonly #drive = async (): Promise<void> => {
+    const { robot, controller, home, durationSeconds = Infinity } = this.#parts;
+    const loop = this.#loop;
+    const armed = await loop.arm();
+    if (armed) this.#queue.length = 0;
+    if (armed && loop.sends) this.#report("Armed. Ctrl-C brakes and holds.");
+    await loop.goHome(home);
+    if (!loop.fault && !this.#isOver()) {
+      this.#endAt = Math.min(this.#endAt, loop.clock.now() + durationSeconds - 0.5 / robot.rate);
+      await loop.control(controller, this.#isOver);
+    }
+    await loop.brake();
+    if (!loop.fault && robot.onExit === "park" && (await this.#park())) await this.#release();
+    if (loop.fault) await this.#explain(loop.fault, armed);
+  };
+
+  readonly #park = async (): Promise<boolean> => {
+    const { robot } = this.#parts;
+    if (!robot.park || this.#loop.gate.status === "disarmed") {
+      this.#report(robot.park ? "Cannot park with output off." : 'Cannot park: the robot file has no "park" pose.');
+    } else if (await this.#loop.park(poseValues(robot, robot.park))) {
+      this.#report("Parked.");
+      return true;
+    } else {
+      this.#loop.stop("parking was interrupted");
+      this.#report("Parking was interrupted, so the robot holds.");
+    }
+    // A `release` that was waiting for the park would drop the arm.
+    this.#queue.length = 0;
+    return false;
+  };
+
+  readonly #release = async (): Promise<void> => {
+    await this.#loop.release();
+    if (this.#loop.sends && !this.#loop.failed) this.#report("Released: output is off.");
+  };
+
+  async #explain(fault: Fault, wasArmed: boolean): Promise<void> {
+    this.#report(`${wasArmed ? "Stopped" : "Not armed"}: ${fault.message}`);
+    // Ctrl-C is the usual way to end a run, and should not leave a file each time.
+    const wasInterrupted = this.#signalled && !this.#loop.failed && fault.rule === "operator";
+    if (wasArmed && !wasInterrupted) await this.#writeRecord(fault);
+    if (this.#parts.stay && !this.#mustExit()) this.#report('Say "arm", "park" or "release".');
+  }
+
+  async #writeRecord(fault: Fault): Promise<void> {
+    const folder = resolve(this.#parts.faultFolder ?? "");
+    const path = resolve(folder, `reins-fault-${new Date().toISOString().replaceAll(":", "-")}.jsonl`);
+    const record = this.#recent.record(fault);
+    try {
+      await mkdir(folder, { recursive: true });
+      await writeFile(path, record, { flag: "wx" });
+      this.#faultRecord = path;
+      this.#report(`The last ten seconds are in ${path}`);
+    } catch (error) {
+      this.#report(`The last ten seconds could not be saved: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,62 @@
+import { InputError } from "../core/errors.js";
+import type { Policy } from "../core/policy.js";
+import { loadPolicy } from "../policy/load.js";
+import { PolicyController } from "../robot/loop/policy-controller.js";
+import { Session, type SessionResult } from "../robot/loop/session.js";
+import type { SignalValues } from "../robot/loop/task-signals.js";
+import { type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
+import { connectTask, type TaskOptions } from "./connect-task.js";
+
+export interface RunOptions extends DriveOptions, TaskOptions {
+  /** Try this many goals drawn by the task, and then end. A physical robot is given no made-up goal otherwise. */
+  readonly randomGoals?: number | undefined;
+  /** For the goals that are drawn. */
+  readonly seed?: number | undefined;
+}
+
+export interface RunResult extends SessionResult {
+  /** How many drawn goals were tried, and the share that was met. Present only if some were. */
+  readonly goals?: number;
+  readonly successRate?: number;
+}
+
+export interface PolicyRun extends Driving<RunResult> {
+  /** Gives goals and other outside signals, as they were at `unixSeconds` (by default, now). */
+  setSignals(values: SignalValues, unixSeconds?: number): void;
+}
+
+/** Checks a policy, or the one at a path, against a robot, and starts it behind the gate. */
+export async function startRun(policyOrPath: Policy | string, options: RunOptions): Promise<PolicyRun> {
+  const { randomGoals, seed = 0, input, stay } = options;
+  const policy = typeof policyOrPath === "string" ? await loadPolicy(policyOrPath) : policyOrPath;
+  const { robot, parts, live, hasGoals } = await connectTask(policy.spec, options, ({ live, hasGoals }) => {
+    if (randomGoals === undefined) return;
+    if (!Number.isInteger(randomGoals) || randomGoals < 1) throw new InputError("Expected 1 or more random goals.");
+    if (!hasGoals) throw new InputError(`The task "${live.task.name}" has no goals to draw.`);
+    if (live.signals.given) throw new InputError("Goals are either drawn at random or given, not both.");
+  });
+
+  const { task, signals } = live;
+  const drawsGoals = hasGoals && (randomGoals !== undefined || !parts.driver.spec.physical);
+  const controller = new PolicyController(policy, live, drawsGoals ? { count: randomGoals ?? Infinity, seed } : null);
+  const session = new Session({ ...options, ...parts, robot: robot.limits, controller, home: task.home });
+
+  // A background job that reads its terminal is suspended, so the input is left alone unless it is needed.
+  const awaitsSignals =
+    randomGoals === undefined && signals.outside.some(({ name }) => options.signals?.[name] === undefined);
+  if (input && (awaitsSignals || stay)) {
+    void listen(input, session, ({ stamp, ...values }) => signals.set(values, stamp)).then(() =>
+      session.noMoreOrders(),
+    );
+  }
+
+  const finished = session.finished.then((result) => {
+    const { goals, successes } = controller;
+    // A goal that a stop or the end of the run cut short counts against a set number of goals.
+    const tried = randomGoals ?? goals;
+    return tried > 0 && task.succeeded && result.sent
+      ? { ...result, goals: tried, successRate: successes / tried }
+      : result;
+  });
+  return { ...drivingOf(session), finished, setSignals: (values, unixSeconds) => signals.set(values, unixSeconds) };
+}
