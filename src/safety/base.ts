@@ -1,5 +1,5 @@
 import type { BaseDrive, BaseLimits } from "../core/limits.js";
-import { Fence, type Sweep } from "./fence.js";
+import { emptySweep, extendSweep, Fence } from "./fence.js";
 import type { Joint } from "./joint.js";
 import type { Memory } from "./memory.js";
 import { clamp } from "./numbers.js";
@@ -31,7 +31,9 @@ export class Base {
   readonly #kinematics: ReturnType<typeof kinematicsOf>;
   readonly #recentLinear: RecentRange;
   readonly #recentAngular: RecentRange;
-  readonly #sweep: Sweep = { forwardMetres: 0, backwardMetres: 0, turnRadians: 0 };
+  /** What the commands already sent can have added to the measured pose. */
+  readonly #unseen = emptySweep();
+  readonly #sweep = emptySweep();
 
   constructor(limits: BaseLimits, joints: readonly Joint[], tick: Tick, memory: Memory) {
     this.joints = drivenJoints(limits.drive).flatMap((name) => joints.filter((joint) => joint.limits.name === name));
@@ -41,11 +43,13 @@ export class Base {
     this.#kinematics = kinematicsOf(limits.drive);
     this.#recentLinear = new RecentRange(tick, memory);
     this.#recentAngular = new RecentRange(tick, memory);
+    memory.keep(this.#unseen);
   }
 
   arm(): void {
     this.#recentLinear.reset(0);
     this.#recentAngular.reset(0);
+    Object.assign(this.#unseen, emptySweep());
   }
 
   /** Moves both joints by a tick, toward what they want or else to rest. */
@@ -62,8 +66,7 @@ export class Base {
       Math.abs(this.#linear(a, b)) / linearVelocity,
       Math.abs(this.#angular(a, b)) / angularVelocity,
     );
-    this.#recentLinear.age();
-    this.#recentAngular.age();
+    this.#updateUnseen();
 
     this.#stepToward(a / over, b / over, this.#tick.seconds);
     let engaged = first.wanted === wantedA && second.wanted === wantedB ? 0 : Engaged.base;
@@ -114,21 +117,30 @@ export class Base {
     second.wanted = b - changeB * shareLeft;
   }
 
+  #updateUnseen(): void {
+    const linear = this.#recentLinear;
+    const angular = this.#recentAngular;
+    const unseen = this.#unseen;
+    linear.age();
+    angular.age();
+    if (this.fence?.freshness.fresh) {
+      const { latencySeconds } = this.#tick.timing;
+      unseen.forwardMetres = Math.max(0, linear.high) * latencySeconds;
+      unseen.backwardMetres = Math.max(0, -linear.low) * latencySeconds;
+      unseen.turnRadians = Math.max(angular.high, -angular.low) * latencySeconds;
+    } else {
+      extendSweep(unseen, linear.newest, angular.newest, this.#tick.elapsedSeconds);
+    }
+  }
+
   /** Whether the base could take the step that its joints now want, and still brake inside the fence. */
   #staysInside(): boolean {
     if (this.fence === undefined) return true;
     const a = this.joints[0].wanted;
     const b = this.joints[1].wanted;
-    const linear = this.#linear(a, b);
-    const { latencySeconds, periodSeconds } = this.#tick.timing;
-    const unseenSeconds = latencySeconds + this.fence.freshness.ageSeconds;
-    // This command stays in force for a tick, the next may be a tick late, and braking averages half the speed.
-    const aheadSeconds = 2 * periodSeconds + this.#secondsToChange(a, b) / 2;
-    const recentTurn = Math.max(this.#recentAngular.high, -this.#recentAngular.low);
-    const sweep = this.#sweep;
-    sweep.forwardMetres = Math.max(0, this.#recentLinear.high) * unseenSeconds + Math.max(0, linear) * aheadSeconds;
-    sweep.backwardMetres = Math.max(0, -this.#recentLinear.low) * unseenSeconds + Math.max(0, -linear) * aheadSeconds;
-    sweep.turnRadians = recentTurn * unseenSeconds + Math.abs(this.#angular(a, b)) * aheadSeconds;
-    return this.fence.allows(sweep);
+    // Braking averages half the speed.
+    const seconds = this.#tick.timing.heldSeconds + this.#secondsToChange(a, b) / 2;
+    extendSweep(Object.assign(this.#sweep, this.#unseen), this.#linear(a, b), this.#angular(a, b), seconds);
+    return this.fence.allows(this.#sweep);
   }
 }

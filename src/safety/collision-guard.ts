@@ -1,7 +1,7 @@
 import type { CollisionModel } from "../core/limits.js";
 import type { Joint } from "./joint.js";
 import type { Memory } from "./memory.js";
-import type { Motion } from "./motion.js";
+import { FOREVER_SECONDS, type Motion } from "./motion.js";
 
 /** The gap kept between capsules. */
 const MARGIN_METRES = 0.005;
@@ -31,6 +31,8 @@ export class CollisionGuard {
   readonly #margins: Float64Array;
   /** The least gap that each pair may have for now. For a pair found too close, it rises as they part. */
   readonly #floors: Float64Array;
+  /** The floors for this tick. A stall or a shove can leave a pair under its floor, and it must be able to leave. */
+  readonly #leastGaps: Float64Array;
 
   /** `steered` are the joints that it may brake, out of all of `joints`. */
   constructor(model: CollisionModel, joints: readonly Joint[], steered: readonly Joint[], memory: Memory) {
@@ -41,6 +43,7 @@ export class CollisionGuard {
     });
     this.#pose = new Float64Array(joints.length);
     this.#gaps = new Float64Array(model.pairs.length);
+    this.#leastGaps = new Float64Array(model.pairs.length);
     this.#margins = memory.keep(new Float64Array(model.pairs.length));
     this.#floors = memory.keep(new Float64Array(model.pairs.length));
   }
@@ -78,17 +81,12 @@ export class CollisionGuard {
   }
 
   #updateFloors(): void {
-    let atRest = true;
-    for (const { joint, index } of this.#links) {
-      this.#pose[index] = joint.before.position;
-      atRest &&= joint.before.atRest;
-    }
+    for (const { joint, index } of this.#links) this.#pose[index] = joint.before.position;
     this.#model.measureGaps(this.#pose, this.#gaps);
     for (let pair = 0; pair < this.#gaps.length; pair++) {
       const gap = this.#gaps[pair];
-      const floor = Math.max(this.#floors[pair], Math.min(this.#margins[pair], gap - GIVE_METRES));
-      // A stall or a shove can leave the robot under a floor, and it must be able to leave.
-      this.#floors[pair] = atRest ? Math.min(floor, gap) : floor;
+      this.#floors[pair] = Math.max(this.#floors[pair], Math.min(this.#margins[pair], gap - GIVE_METRES));
+      this.#leastGaps[pair] = Math.min(this.#floors[pair], gap);
     }
   }
 
@@ -116,8 +114,8 @@ export class CollisionGuard {
       if (speed === 0) return true;
       const spare = this.#spareMetres();
       if (!(spare >= 0)) return false;
-      const seconds = (spare + 2 * MARGIN_METRES) / speed;
-      for (const { probe } of this.#links) probe.ramp(0, Math.min(seconds, 1));
+      const seconds = Math.min((spare + 2 * MARGIN_METRES) / speed, FOREVER_SECONDS);
+      for (const { probe } of this.#links) probe.ramp(0, seconds);
     }
   }
 
@@ -125,7 +123,8 @@ export class CollisionGuard {
   #spareMetres(): number {
     this.#model.measureGaps(this.#pose, this.#gaps);
     let spare = Infinity;
-    for (let pair = 0; pair < this.#gaps.length; pair++) spare = Math.min(spare, this.#gaps[pair] - this.#floors[pair]);
+    for (let pair = 0; pair < this.#gaps.length; pair++)
+      spare = Math.min(spare, this.#gaps[pair] - this.#leastGaps[pair]);
     return spare;
   }
 }

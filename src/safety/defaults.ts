@@ -13,6 +13,8 @@ export const HEAT_WARNING_DEGREES = 10;
 
 export interface Timing {
   readonly periodSeconds: number;
+  /** How long a velocity command may stay in force: its own tick, and as long again if the next is late. */
+  readonly heldSeconds: number;
   readonly latencySeconds: number;
   readonly staleSeconds: number;
   readonly deadlineSeconds: number;
@@ -28,6 +30,7 @@ export function timingOf(limits: Limits, commandTimeoutSeconds: number | null): 
   const timeout = commandTimeoutSeconds ?? Infinity;
   return {
     periodSeconds,
+    heldSeconds: 2 * periodSeconds,
     latencySeconds: limits.latencySeconds ?? 0.1,
     // Five lost replies in a row: at a loss of 1%, once in years.
     staleSeconds: limits.staleSeconds ?? Math.max(0.2, 5.5 * periodSeconds),

@@ -52,8 +52,9 @@ export class EffortJoint extends Joint<EffortJointLimits> {
     const { tick, motion, reading } = this;
     if (tick.stalled && tick.elapsedSeconds > tick.timing.commandTimeoutSeconds) this.value = 0;
     this.bearing += (this.value - this.bearing) * (tick.seconds / (LOAD_DELAYS * this.#delaySeconds));
-    motion.velocity = reading.velocity;
-    motion.position = reading.position + reading.velocity * POSITION_DELAYS * this.#delaySeconds;
+    // A wild reading must not give the collision guard an endless braking path to search.
+    motion.velocity = clamp(reading.velocity, -this.thresholds.overspeed, this.thresholds.overspeed);
+    motion.position = reading.position + motion.velocity * POSITION_DELAYS * this.#delaySeconds;
   }
 
   protected brake(): void {
@@ -91,9 +92,9 @@ export class EffortJoint extends Joint<EffortJointLimits> {
 
   #push(effort: number): void {
     const { position, velocity, freshness } = this.reading;
-    // Feedback on a frozen measurement would run away, so a joint that has gone silent only bears its weight.
+    // Feedback on a frozen measurement would run away, and so might any steady push.
     if (freshness.stale) {
-      this.effort = this.bearing;
+      this.effort = 0;
       return;
     }
     const { low, high } = this.range;

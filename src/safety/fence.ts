@@ -20,6 +20,16 @@ export interface Sweep {
   turnRadians: number;
 }
 
+export function emptySweep(): Sweep {
+  return { forwardMetres: 0, backwardMetres: 0, turnRadians: 0 };
+}
+
+export function extendSweep(sweep: Sweep, linearVelocity: number, angularVelocity: number, seconds: number): void {
+  sweep.forwardMetres += Math.max(0, linearVelocity) * seconds;
+  sweep.backwardMetres += Math.max(0, -linearVelocity) * seconds;
+  sweep.turnRadians += Math.abs(angularVelocity) * seconds;
+}
+
 export class Fence implements Sentry {
   x = NaN;
   y = NaN;

@@ -108,6 +108,7 @@ export class Gate {
       if (fault) return { kind: "refused", fault };
       this.#machine.arm(this.#verdict !== DISARMED);
       this.#missing.reset();
+      this.#tally.engaged.fill(0);
       this.#verdict = this.#send;
       this.#move = "none";
       this.#publish();

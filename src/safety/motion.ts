@@ -1,5 +1,5 @@
 /** Longer than any braking. Finite, so that standing still for it covers no distance. */
-const FOREVER_SECONDS = 1e9;
+export const FOREVER_SECONDS = 1e9;
 /** A distance that is only rounding. */
 const ROUNDING = 1e-12;
 /** Enough halvings of a tick to bring a distance below `ROUNDING`. */

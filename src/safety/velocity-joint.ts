@@ -3,9 +3,6 @@ import { Joint } from "./joint.js";
 import { clamp, excess } from "./numbers.js";
 import { Engaged } from "./verdict.js";
 
-/** A command stays in force for a tick, and the next may be a tick late. */
-const HELD_TICKS = 2;
-
 /** A joint that is told how fast to go. It keeps off its bounds by its measurements, allowing for their age. */
 export class VelocityJoint extends Joint<MotionJointLimits> {
   /** The least and greatest position that the commands already sent can have led to. */
@@ -48,21 +45,22 @@ export class VelocityJoint extends Joint<MotionJointLimits> {
   }
 
   protected locate(): void {
-    const { recent, reading, tick } = this;
-    const { latencySeconds, periodSeconds } = tick.timing;
+    const { motion, recent, reading, tick } = this;
+    const { latencySeconds, heldSeconds } = tick.timing;
     if (reading.freshness.fresh) {
-      const unseenSeconds = latencySeconds + reading.freshness.ageSeconds;
-      this.lowest = this.#position + Math.min(0, recent.low) * unseenSeconds;
-      this.highest = this.#position + Math.max(0, recent.high) * unseenSeconds;
+      this.lowest = this.#position + Math.min(0, recent.low) * latencySeconds;
+      this.highest = this.#position + Math.max(0, recent.high) * latencySeconds;
     } else {
       this.lowest += this.value * tick.elapsedSeconds;
       this.highest += this.value * tick.elapsedSeconds;
     }
-    const { motion } = this;
-    const heldDistance = motion.peakSpeed * HELD_TICKS * periodSeconds;
+
+    const heldDistance = motion.peakSpeed * heldSeconds;
     motion.position = motion.velocity > 0 ? this.highest + heldDistance : this.lowest - heldDistance;
-    // The joint ran on while this tick was late. Near a bound, it makes up for the braking that it missed.
-    if (excess(motion.stopPosition, this.range.low, this.range.high) !== 0) motion.ramp(0, tick.lateSeconds);
+    // The joint ran on while this tick was late. If it needs to brake, it makes up for the braking that it missed.
+    // One that is turning round counts too, since it goes further than where it comes to rest.
+    const slowing = motion.velocity * motion.acceleration < 0;
+    if (slowing || excess(motion.stopPosition, this.range.low, this.range.high) !== 0) motion.ramp(0, tick.lateSeconds);
     this.watch.followingError = excess(reading.velocity, recent.low, recent.high);
   }
 
@@ -83,7 +81,7 @@ export class VelocityJoint extends Joint<MotionJointLimits> {
   #drive(velocity: number, wall: number): boolean {
     const { motion, tick } = this;
     const direction = Math.sign(velocity);
-    const heldSeconds = HELD_TICKS * tick.timing.periodSeconds;
+    const { heldSeconds } = tick.timing;
     const room = direction > 0 ? wall - this.highest : this.lowest - wall;
     const outside = excess(this.#position, this.range.low, this.range.high) !== 0;
     const speed = Math.min(
