@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { accessSync, constants, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
-import { basename, dirname, extname, join, resolve } from "node:path";
+import { dirname, extname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Frame } from "../../src/core/environment.js";
 import { InputError, ReinsError, messageOf } from "../../src/core/errors.js";
@@ -35,8 +35,12 @@ export async function openScreen(options: ScreenOptions): Promise<Screen> {
   if (video !== undefined) screens.push(videoFile(await adapterVenv("screen", options), resolve(video), periodSeconds));
   if (view) screens.push(liveWindow(await adapterVenv("screen", options), periodSeconds));
   return {
-    show: async (frame) => void (await Promise.all(screens.map((screen) => screen.show(frame)))),
-    close: async () => void (await Promise.all(screens.map((screen) => screen.close()))),
+    async show(frame) {
+      await Promise.all(screens.map((screen) => screen.show(frame)));
+    },
+    async close() {
+      await Promise.all(screens.map((screen) => screen.close()));
+    },
   };
 }
 
@@ -55,7 +59,7 @@ function checkVideoPath(path: string): void {
 /** Written under another name first, so that a failure leaves an earlier video as it was. */
 function videoFile(venv: string, path: string, periodSeconds: number): Screen {
   const ffmpeg = packagedFile(venv, "imageio_ffmpeg/binaries", /^ffmpeg/);
-  const unfinished = join(dirname(path), `.${process.pid}-${basename(path)}`);
+  const unfinished = `${path}.unfinished-${process.pid}${extname(path)}`;
   // Most players want yuv420p, which needs even sides.
   const encoding = /\.gif$/i.test(path) ? [] : ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"];
   const pipe = framePipe(`write ${path}`, ffmpeg, ({ width, height }) => [

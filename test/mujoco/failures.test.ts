@@ -81,14 +81,14 @@ test("Ctrl-C leaves the sidecar working, and one left open does not keep Node al
   );
   const exited = once(parent, "exit");
   expect([await nextLine(), await nextLine()]).toContain("waiting");
-  process.kill(-parent.pid, "SIGINT");
+  process.kill(-parent.pid!, "SIGINT");
   expect(await nextLine()).toBe("at 100");
   expect(await exited).toEqual([0, null]);
 });
 
 test("only a caller with the token, no browser origin and the right version gets in", async () => {
   const sidecar = new SidecarProcess(pythonIn(await adapterVenv("simulation", {})));
-  onTestFinished(async () => void (await sidecar.stop("SIGTERM")));
+  onTestFinished(() => sidecar.stop("SIGTERM").then(() => {}));
   const url = `ws://127.0.0.1:${await sidecar.port}`;
   const authorization = `Bearer ${sidecar.token}`;
   const connect = (headers, protocol = subprotocol) => {

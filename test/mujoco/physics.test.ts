@@ -8,7 +8,7 @@ let physics;
 beforeAll(async () => {
   physics = await openPhysics(turntable, { copies: 2 });
 });
-beforeEach(async () => void (await physics.reset([{}, {}])));
+beforeEach(() => physics.reset([{}, {}]));
 afterAll(() => physics.close());
 
 const oneSecond = (controls, more = {}, subject = physics) =>

@@ -1,7 +1,6 @@
 """A batch of copies of a Gymnasium environment."""
 
 import json
-import sys
 from typing import Any
 
 import numpy as np
@@ -78,8 +77,8 @@ class Environments:
         env = self._envs[copy]
         if "rgb_array" not in env.metadata.get("render_modes", ()):
             raise InputError(f'"{self._id}" cannot be drawn: its metadata["render_modes"] lacks "rgb_array".')
-        if "mujoco" in sys.modules:
-            rendering.choose_backend()
+        if hasattr(env.unwrapped, "mujoco_renderer"):
+            rendering.prepare(getattr(env.unwrapped, "model", None))
         env.unwrapped.render_mode = "rgb_array"
         rendering.pack(env.render(), reply.frame)
 

@@ -11,12 +11,30 @@ import numpy as np
 
 from .errors import SidecarError
 
-TRY_BACKEND = "import mujoco as m; c = m.GLContext(8, 8); c.make_current(); m.MjrContext(m.MjSpec().compile(), 100)"
+TRY_BACKEND = """
+import mujoco
+context = mujoco.GLContext(8, 8)
+context.make_current()
+mujoco.MjrContext(mujoco.MjSpec().compile(), 100)
+from OpenGL import GL
+print(GL.glGetString(GL.GL_RENDERER))
+"""
+
+
+def prepare(model: Any | None) -> str:
+    """Picks the OpenGL backend, and returns its name."""
+    backend, is_software = _find_backend()
+    os.environ["MUJOCO_GL"] = backend
+    if is_software and model is not None:
+        # Without a GPU, fine shadows and smooth edges take two thirds of the time.
+        model.vis.quality.shadowsize = min(model.vis.quality.shadowsize, 1024)
+        model.vis.quality.offsamples = 0
+    return backend
 
 
 @functools.cache
-def choose_backend() -> str:
-    """Finds an OpenGL backend that works. Each is tried in its own process, since a failure cannot be undone."""
+def _find_backend() -> tuple[str, bool]:
+    """Each backend is tried in its own process, since a failure cannot be undone."""
     usual = ["egl", "osmesa", "glfw"] if sys.platform == "linux" else ["glfw"]
     backends = [os.environ["MUJOCO_GL"]] if os.environ.get("MUJOCO_GL") else usual
     for backend in backends:
@@ -27,8 +45,7 @@ def choose_backend() -> str:
             capture_output=True,
         )
         if trial.returncode == 0:
-            os.environ["MUJOCO_GL"] = backend
-            return backend
+            return backend, b"llvmpipe" in trial.stdout
     raise SidecarError(
         f"MuJoCo cannot draw: no OpenGL backend works (tried {', '.join(backends)}). "
         "On Debian or Ubuntu: sudo apt install libegl1 libgl1-mesa-dri (or libosmesa6), and leave MUJOCO_GL unset."
@@ -47,7 +64,7 @@ class Camera:
         import mujoco
 
         size = model.vis.global_.offwidth, model.vis.global_.offheight
-        self._gl = importlib.import_module(f"mujoco.{choose_backend()}").GLContext(*size)
+        self._gl = importlib.import_module(f"mujoco.{prepare(model)}").GLContext(*size)
         self._gl.make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)

@@ -1,26 +1,12 @@
 // One deterministic action from a 2×256 actor. Reins and onnxruntime-node run the same policy file.
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { cachePath } from "../../../dist/src/core/package.js";
+import { installNpmPackages } from "../../../dist/src/core/install.js";
 import { Random } from "../../../dist/src/core/random.js";
 import { loadPolicy } from "../../../dist/src/policy/load.js";
 import { train } from "../../../dist/src/workflows/train.js";
 import { inScratchFolder, inTurns, rateOf, startPeer } from "../harness.mjs";
 
 const id = "HalfCheetah-v5";
-const onnxPackage = "onnxruntime-node@1.31.1";
-
-/** Too large for a development dependency, so it goes in the cache. Its install script only fetches GPU libraries. */
-function loadOnnxRuntime() {
-  const folder = cachePath("node", onnxPackage);
-  if (!existsSync(`${folder}/package-lock.json`)) {
-    mkdirSync(folder, { recursive: true });
-    writeFileSync(`${folder}/package.json`, "{}");
-    execFileSync("npm", ["install", "--ignore-scripts", "--prefix", folder, onnxPackage], { stdio: ["ignore", 2, 2] });
-  }
-  return createRequire(`${folder}/`)("onnxruntime-node");
-}
 
 async function measure(out) {
   const { policy: path } = await train({ env: id, preset: "plain", steps: 5100, evaluation: { episodes: 0 } }, { out });
@@ -29,7 +15,8 @@ async function measure(out) {
   const observation = Float32Array.from(policy.spec.observation.names, () => random.normal());
   const action = new Float32Array(policy.spec.action.names.length);
 
-  const { InferenceSession, Tensor } = loadOnnxRuntime();
+  const installed = await installNpmPackages(["onnxruntime-node@1.31.1"], console.error);
+  const { InferenceSession, Tensor } = createRequire(`${installed}/`)("onnxruntime-node");
   const feeds = { observation: new Tensor("float32", observation, [1, observation.length]) };
   // A second thread does not help a batch of one, and it would spin during the others' turns.
   const session = await InferenceSession.create(path, { intraOpNumThreads: 1 });

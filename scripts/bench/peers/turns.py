@@ -6,11 +6,15 @@ import sys
 import time
 from collections.abc import Callable
 
+import mujoco
+
 settings = json.loads(sys.argv[1])
 
 # Standard output is kept for the answers, whatever a peer prints.
 _answers = os.fdopen(os.dup(1), "w", buffering=1)
 os.dup2(2, 1)
+# MuJoCo would log a harmless warning about Gymnasium's models to a file in the working folder.
+mujoco.set_mju_user_warning(lambda text: None)
 
 
 def rate_of(work: Callable[[], int], seconds: float) -> float:
