@@ -11,6 +11,9 @@ export interface EngineDescription {
 export interface Session {
   readonly description: EngineDescription;
 
+  /** Whether `run` only queues its work, and so holds up neither the caller nor an earlier `read`. */
+  readonly queuesRuns?: boolean;
+
   /** Copies `values` into a variable, from element `offset` on. */
   write(variable: string, values: Float32Array, offset?: number): void;
 

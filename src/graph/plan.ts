@@ -74,9 +74,14 @@ function shareTemporaries(kernels: readonly Kernel[]): Kernel[] {
   return moved(kernels, homes);
 }
 
-/** The kernels that run a graph, in order, with all memory decided. */
-export function plan(graph: Graph, options: PlanOptions): Kernel[] {
+/** As `plan`, but each temporary keeps a place of its own, for an engine that reorders the kernels. */
+export function planUnshared(graph: Graph, options: PlanOptions): Kernel[] {
   const { jobs, results } = listJobs(graph, options);
   const places = new Map([...results].map(([name, source]) => [name, source.place as Temporary]));
-  return shareTemporaries(assignVariables(fuse(jobs, new Set(results.values())), places));
+  return assignVariables(fuse(jobs, new Set(results.values())), places);
+}
+
+/** The kernels that run a graph, in order, with all memory decided. */
+export function plan(graph: Graph, options: PlanOptions): Kernel[] {
+  return shareTemporaries(planUnshared(graph, options));
 }

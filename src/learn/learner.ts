@@ -76,7 +76,10 @@ export class Learner {
     this.#parts.normalizer?.publish(session);
     session.write("observations", observations);
     await session.run(steps < this.settings.randomSteps ? wander : explore, steps);
-    const chosen = await Promise.all([session.read("actions"), session.read("commands")]);
+    const reading = Promise.all([session.read("actions"), session.read("commands")]);
+    // This step's updates come next in any case. Queued now, they keep a GPU busy while the actions travel back.
+    if (session.queuesRuns) void this.learn(steps + this.#parts.spec.copies);
+    const chosen = await reading;
     actions.set(chosen[0]);
     commands.set(chosen[1]);
     this.#checkFinite("an action", actions);
