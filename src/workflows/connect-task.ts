@@ -7,6 +7,7 @@ import { robotDifferences, spaceDifferences, unmeasured } from "../robot/loop/pr
 import { type SignalValues, TaskSignals } from "../robot/loop/task-signals.js";
 import { createCollisionModel } from "../robot/model/collision.js";
 import { parseModel } from "../robot/model/read.js";
+import { plainModelName } from "../robot/simulated/plain-model.js";
 import { parseRobotSource } from "../robot/source.js";
 import { loadTask } from "../robot/tasks/load.js";
 import { collisionModelOf, connect, type RobotOptions } from "./connect.js";
@@ -68,9 +69,12 @@ export async function connectTask(
   const parts = await connect(robot, options, collisionModel);
   try {
     refuseAny(unmeasured(task.needs, parts.driver));
+    if (parts.driver.spec.uncalibrated && (robot.modelPath || source.model.name !== plainModelName)) {
+      refuseAny(["its servos are not calibrated, so their zeros are not the model's. Run `reins calibrate` first."]);
+    }
     const signals = new TaskSignals(task.needs.signals, parts.driver.state, parts.clock, options.signalTimeoutSeconds);
     signals.fix(options.signals ?? {});
-    const live = new LiveTask(task, source.robot, signals, options.report);
+    const live = new LiveTask(task, robot.limits, signals, options.report);
     const connected = { robot, parts, live, hasGoals: task.needs.signals.some(({ from }) => from === "outside") };
     check?.(connected);
     return connected;

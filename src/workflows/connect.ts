@@ -1,8 +1,9 @@
 import type { Readable } from "node:stream";
+import type { Clock } from "../core/clock.js";
 import type { Driver } from "../core/driver.js";
 import type { CollisionModel } from "../core/limits.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
-import { type Clock, SystemClock } from "../robot/loop/clock.js";
+import { SystemClock } from "../robot/loop/clock.js";
 import { type LineHandlers, readInputLines } from "../robot/loop/input-lines.js";
 import type { LoopParts } from "../robot/loop/loop.js";
 import type { Session, SessionOptions, SessionResult } from "../robot/loop/session.js";
@@ -52,7 +53,7 @@ export async function connect(
     check?.(driver);
     const commandTimeoutSeconds = driver.spec.commandTimeoutSeconds ?? robot.limits.commandTimeout?.seconds ?? null;
     const gate = new Gate(robot.limits, { commandTimeoutSeconds, collisionModel });
-    const { clock = new SystemClock(), arm = false, report } = options;
+    const { clock = driver.clock ?? new SystemClock(), arm = false, report } = options;
     return { driver, gate, clock, mayMove: arm, report };
   } catch (error) {
     await driver.close();

@@ -39,7 +39,7 @@ export async function startRun(policyOrPath: Policy | string, options: RunOption
   const { task, signals } = live;
   const drawsGoals = hasGoals && (randomGoals !== undefined || !parts.driver.spec.physical);
   const controller = new PolicyController(policy, live, drawsGoals ? { count: randomGoals ?? Infinity, seed } : null);
-  const session = new Session({ ...options, ...parts, robot: robot.limits, controller, home: task.home });
+  const session = new Session({ ...options, ...parts, robot: robot.limits, controller, home: live.home });
 
   // A background job that reads its terminal is suspended, so the input is left alone unless it is needed.
   const awaitsSignals =

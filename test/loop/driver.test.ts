@@ -1,6 +1,6 @@
 import { loadRobot, openDriver } from "../../src/workflows/drivers.js";
 import { driverContract } from "../support/driver-contract.js";
-import { twoLink } from "../support/fake-robot.js";
+import { FakeClock, twoLink } from "../support/fake-robot.js";
 
 const simulated = {
   ...twoLink,
@@ -18,5 +18,5 @@ const file = process.env.REINS_CONTRACT_ROBOT;
 
 driverContract(file ?? "The simulated driver", async () => {
   const robot = loadRobot(file ?? simulated);
-  return { driver: await openDriver(robot), limits: robot.limits };
+  return { driver: await openDriver(robot), limits: robot.limits, clock: file ? undefined : new FakeClock() };
 });

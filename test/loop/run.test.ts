@@ -76,6 +76,12 @@ describe("before any motion", () => {
     );
   });
 
+  test("servos that are not calibrated to the policy's model are refused", async () => {
+    const driver = new FakeDriver();
+    driver.spec.uncalibrated = true;
+    await expect(start({ driver })).rejects.toThrow("reins calibrate");
+  });
+
   test("a goal of the wrong size is refused", async () => {
     await expect(start({ signals: { goal: [1, 2] } })).rejects.toThrow("expected 3 finite numbers, found [1, 2].");
   });
@@ -83,9 +89,11 @@ describe("before any motion", () => {
 
 describe("goals", () => {
   test("a physical robot moves slowly to the task's start, and then holds until it is given a goal", async () => {
-    const policy = await pointingPolicy({ robot: { ...twoLink, home: { shoulder: 0.5, elbow: 0 } } });
+    const policy = await pointingPolicy({ start: { shoulder: 0.5 } });
+    const robot = { ...twoLink, home: { shoulder: 1, elbow: 0 } };
     const { driver, finished, lines } = await start({
       policy,
+      robot,
       driver: new FakeDriver([-1.55, 0.2]),
       durationSeconds: 3,
     });
@@ -237,6 +245,22 @@ describe("a live robot as an Environment", () => {
     await environment.rearm();
     expect(await environment.reset([2])).toHaveLength(environment.spec.observation.names.length);
     await environment.close();
+  });
+
+  test("has a robot that can reset itself do so with output off, unless it is stopped or may not move", async () => {
+    for (const [arm, calls] of [
+      [true, ["release", "reset", "enable", "close"]],
+      [false, ["close"]],
+    ]) {
+      const driver = new FakeDriver();
+      driver.reset = async () => void driver.calls.push("reset");
+      const { environment } = await open({ driver, arm });
+      await environment.reset([1]);
+      environment.stop();
+      await expect(environment.reset([2])).rejects.toThrow("rearm");
+      await environment.close();
+      expect(driver.calls).toEqual(calls);
+    }
   });
 
   test("makes up no goal for a physical robot", async () => {

@@ -1,7 +1,8 @@
-import { setTimeout } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import type { Clock } from "../../src/core/clock.js";
 import { createRobotState, type Driver } from "../../src/core/driver.js";
 import type { Limits } from "../../src/core/limits.js";
+import { SystemClock } from "../../src/robot/loop/clock.js";
 import { Gate } from "../../src/safety/gate.js";
 
 const patienceTicks = 1500;
@@ -12,11 +13,11 @@ const patienceTicks = 1500;
  * It is gentle enough for real hardware that is resting where it can be released: one joint at a time moves 0.2 rad
  * (20 mm) towards the middle of its range and back, and a wheel turns briefly at a quarter of its top speed.
  */
-export function driverContract(name: string, open: () => Promise<{ driver: Driver; limits: Limits }>) {
+export function driverContract(name: string, open: () => Promise<{ driver: Driver; limits: Limits; clock?: Clock }>) {
   async function connect() {
-    const { driver, limits } = await open();
+    const { driver, limits, clock } = await open();
     onTestFinished(() => driver.close());
-    const bench = new Bench(driver, limits);
+    const bench = new Bench(driver, limits, clock ?? driver.clock ?? new SystemClock());
     await bench.until(() => driver.state.stampSeconds.every(Number.isFinite));
     return bench;
   }
@@ -87,6 +88,7 @@ class Bench {
   constructor(
     readonly driver: Driver,
     readonly limits: Limits,
+    readonly clock: Clock,
   ) {
     this.#gate = new Gate({ rate: limits.rate, joints: limits.joints }, { commandTimeoutSeconds: 0 });
     this.#obedient = createRobotState(limits.joints.length);
@@ -151,8 +153,8 @@ class Bench {
   }
 
   async #tick(wanted) {
-    await setTimeout(1000 / this.limits.rate);
-    this.readTimes.push(performance.now() / 1000);
+    await new Promise((wake) => this.clock.wakeAt(this.clock.now() + 1 / this.limits.rate, wake));
+    this.readTimes.push(this.clock.now());
     await this.driver.read(this.readTimes.at(-1));
     if (this.#gate.status === "disarmed") return;
 

@@ -1,9 +1,4 @@
-/** Monotonic time, in seconds from any origin. */
-export interface Clock {
-  now(): number;
-  /** Lets pending input and signals be handled, then calls `wake` at `seconds` or as soon after as it can. */
-  wakeAt(seconds: number, wake: () => void): void;
-}
+import type { Clock } from "../../core/clock.js";
 
 /** A timer can be over a millisecond late, so it hands over to a blocking wait this long before the deadline. */
 const timerMarginSeconds = 0.003;

@@ -6,6 +6,7 @@ import type { Fault } from "../../safety/verdict.js";
 import type { Controls, Wish } from "./controller.js";
 import type { LiveTask } from "./live-task.js";
 import type { Loop } from "./loop.js";
+import { goHome } from "./moves.js";
 import { stopOnProcessEvents } from "./process-stops.js";
 import type { SignalValues } from "./task-signals.js";
 
@@ -23,7 +24,6 @@ export class LiveEnvironment implements Environment {
   #episode: Promise<void> = Promise.resolve();
   #isRunning = false;
   #isClosed = false;
-  #hasArmed = false;
   #hasActed = false;
   #action: Float32Array | null = null;
   /** Set while a tick waits for its action, and while the caller waits for an observation. */
@@ -63,13 +63,11 @@ export class LiveEnvironment implements Environment {
 
   /** Latches a stop. May be called at any time. */
   stop(reason = "the operator asked for a stop"): void {
-    this.#hasArmed = true;
     this.#loop.stop(reason);
   }
 
-  /** Clears a stop. The first `reset` arms, but no later one does. */
+  /** Clears a stop, which `reset` never does. */
   async rearm(): Promise<void> {
-    this.#hasArmed = true;
     this.#isRunning = false;
     await this.#loop.brake();
     await this.#loop.arm();
@@ -82,8 +80,9 @@ export class LiveEnvironment implements Environment {
     if (seeds[0] === null) return this.#step.observations;
     this.#isRunning = false;
     await this.#episode;
-    await (this.#hasArmed ? this.#loop.brake() : this.rearm());
-    await this.#loop.goHome(this.#live.task.home);
+    await this.#loop.brake();
+    await this.#loop.prepare();
+    await goHome(this.#loop, this.#live.home);
     this.#refuseIfStopped();
 
     this.#live.restart(this.#drawsGoals ? new Random(seeds[0]) : null);

@@ -1,6 +1,6 @@
-import type { Limits } from "../../core/limits.js";
 import type { Random } from "../../core/random.js";
 import type { Reporter } from "../../core/reporter.js";
+import { poseValues, type RobotDescription } from "../description/description.js";
 import { TaskState } from "../tasks/state.js";
 import type { Task } from "../tasks/task.js";
 import type { Controls } from "./controller.js";
@@ -10,6 +10,8 @@ import type { TaskSignals } from "./task-signals.js";
 export class LiveTask {
   readonly state: TaskState;
   readonly observation: Float32Array;
+  /** The task's start, and the robot's home for the joints that it leaves open. */
+  readonly home: readonly number[];
   readonly #wanted: Float64Array;
   readonly #report: Reporter | undefined;
   #goals: Random | null = null;
@@ -18,12 +20,14 @@ export class LiveTask {
 
   constructor(
     readonly task: Task,
-    robot: Limits,
+    robot: RobotDescription,
     readonly signals: TaskSignals,
     report?: Reporter,
   ) {
     this.state = new TaskState(task, robot);
     this.observation = new Float32Array(task.observation.names.length);
+    const robotHome = poseValues(robot, robot.home ?? {});
+    this.home = task.home?.map((start, joint) => (Number.isNaN(start) ? robotHome[joint] : start)) ?? robotHome;
     this.#wanted = new Float64Array(robot.joints.length);
     this.#report = report;
   }

@@ -1,11 +1,11 @@
+import type { Clock } from "../../core/clock.js";
 import type { Driver, RobotState, SafeCommand } from "../../core/driver.js";
-import { messageOf, ReinsError } from "../../core/errors.js";
+import { messageOf } from "../../core/errors.js";
 import type { Reporter } from "../../core/reporter.js";
 import type { Gate } from "../../safety/gate.js";
 import type { Fault, Rule } from "../../safety/verdict.js";
-import type { Clock } from "./clock.js";
 import type { Controller, Controls, Wish } from "./controller.js";
-import { armingPatienceSeconds, brakingPatienceSeconds, movingPatienceSeconds } from "./patience.js";
+import { armingPatienceSeconds, brakingPatienceSeconds } from "./patience.js";
 import { Rehearsal } from "./rehearsal.js";
 import { Timing } from "./timing.js";
 
@@ -25,10 +25,6 @@ export interface LoopParts {
   readonly report?: Reporter | undefined;
 }
 
-const homeSettleSeconds = 0.2;
-/** Long enough for a joint that has not followed its command to latch a stop, before anything is released. */
-const parkSettleSeconds = 1;
-
 /**
  * Reads, decides, gates and writes on absolute deadlines, from construction until `close`. With no controller the
  * robot holds. Wait for each of the methods that return a promise before calling the next.
@@ -41,10 +37,10 @@ export class Loop implements Controls {
   /** Of the ticks on which a controller was in charge. */
   readonly timing = new Timing();
   readonly sends: boolean;
+  /** The state that the gate judges. */
+  readonly judged: RobotState;
 
   readonly #driver: Driver;
-  /** The state that the gate judges. */
-  readonly #judged: RobotState;
   readonly #observers: readonly TickObserver[];
   readonly #report: Reporter | undefined;
   readonly #periodSeconds: number;
@@ -69,7 +65,7 @@ export class Loop implements Controls {
     this.clock = clock;
     this.sends = !rehearsal;
     this.#driver = rehearsal ?? driver;
-    this.#judged = rehearsal?.imagined ?? driver.state;
+    this.judged = rehearsal?.imagined ?? driver.state;
     this.#observers = observers;
     this.#report = report;
     this.#periodSeconds = 1 / gate.limits.rate;
@@ -87,8 +83,23 @@ export class Loop implements Controls {
     return this.#fault;
   }
 
+  /** Goes up with every `stop`, even of a robot that is already stopped. */
+  get stopCount(): number {
+    return this.#stopCount;
+  }
+
+  /** Readies the robot for an episode: resets it if its driver can, and arms it. This never clears a stop. */
+  async prepare(): Promise<void> {
+    const { reset } = this.#driver;
+    if (reset && !this.#fault) {
+      await this.release();
+      await this.#betweenTicks(reset);
+    }
+    if (this.gate.status === "disarmed" && !this.#fault) await this.arm();
+  }
+
   /** Arms, or re-arms, from the measured pose and turns output on. If it cannot, `fault` says why. */
-  async arm(): Promise<boolean> {
+  async arm(): Promise<void> {
     const stopCount = this.#stopCount;
     const giveUpAt = this.clock.now() + armingPatienceSeconds;
     let settled = false;
@@ -96,7 +107,7 @@ export class Loop implements Controls {
       await this.#betweenTicks(async () => {
         settled = true;
         if (this.#stopCount > stopCount) return;
-        const arming = this.gate.arm(this.#judged, this.#nowSeconds);
+        const arming = this.gate.arm(this.judged, this.#nowSeconds);
         if (arming.kind === "armed") {
           this.#fault = null;
           await this.#driver.enable(arming.command);
@@ -104,7 +115,6 @@ export class Loop implements Controls {
         else settled = false;
       });
     }
-    return settled && !this.#fault;
   }
 
   /** Puts `controller` in charge until it is done, the gate stops, or `isOver` says so after a tick. */
@@ -113,17 +123,6 @@ export class Loop implements Controls {
     this.#controller = controller;
     await this.until(() => this.#wish === "done" || this.#fault !== null || isOver());
     this.#controller = null;
-  }
-
-  /** Moves slowly to where a task starts. A stop leaves `fault` set, and an obstacle throws. */
-  async goHome(home: readonly number[] | null | undefined): Promise<void> {
-    if (!home || this.#fault || (await this.#move("moveSlowly", home, homeSettleSeconds)) || this.#fault) return;
-    throw new ReinsError("The way to the home pose is blocked by the table or by the robot itself, so it holds.");
-  }
-
-  /** Moves slowly to `pose`, even while stopped. True if it is safe to release. */
-  park(pose: readonly number[]): Promise<boolean> {
-    return this.#move("park", pose, parkSettleSeconds);
   }
 
   /** Waits until the robot is at rest. */
@@ -177,21 +176,6 @@ export class Loop implements Controls {
     if (this.#failure) throw this.#failure.error;
   }
 
-  /** Whether the robot arrived, and then had time to catch up with its command. A joint given NaN stays put. */
-  async #move(kind: "moveSlowly" | "park", pose: readonly number[], settleSeconds: number): Promise<boolean> {
-    const stopCount = this.#stopCount;
-    const fault = this.#fault;
-    const isDisturbed = (): boolean => this.#stopCount > stopCount || this.#fault !== fault;
-    const giveUpAt = this.clock.now() + movingPatienceSeconds(this.gate.limits, this.#judged.position, pose);
-    this.gate[kind](pose);
-    await this.until(() => this.gate.move !== "moving" || this.clock.now() > giveUpAt);
-    if (this.gate.move === "moving") this.stop("a slow move did not arrive in time", "following error");
-    if (this.gate.move !== "arrived") return false;
-    const settledAt = this.clock.now() + settleSeconds;
-    await this.until(() => this.clock.now() >= settledAt || isDisturbed());
-    return !isDisturbed();
-  }
-
   /** Runs `job` at the end of the next tick, since calls to the driver must not overlap. */
   #betweenTicks(job: () => Promise<void>): Promise<void> {
     this.#job = job;
@@ -240,8 +224,8 @@ export class Loop implements Controls {
     if (this.clock.now() > this.#deadline + this.#periodSeconds) this.#nowSeconds = this.clock.now();
     const now = this.#nowSeconds;
     let verdict;
-    if (typeof wish === "object") verdict = this.gate.step(wish, this.#judged, now);
-    else verdict = wish === "missed" ? this.gate.miss(this.#judged, now) : this.gate.idle(this.#judged, now);
+    if (typeof wish === "object") verdict = this.gate.step(wish, this.judged, now);
+    else verdict = wish === "missed" ? this.gate.miss(this.judged, now) : this.gate.idle(this.judged, now);
     if (verdict.kind === "stop") this.#fault ??= verdict.fault;
     return verdict.kind === "disarmed" ? undefined : this.#driver.write(verdict.command);
   };
@@ -253,6 +237,7 @@ export class Loop implements Controls {
     for (let at = 0; at < this.#observers.length; at++) {
       this.#observers[at].ticked(this.#nowSeconds, this.#driver.state, wanted, this.gate);
     }
+    this.#driver.show?.(this);
     const warning = this.gate.takeWarning();
     if (warning) this.#report?.(`Warning: ${warning.message}`);
     const job = this.#job;

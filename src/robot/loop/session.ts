@@ -6,6 +6,7 @@ import type { Fault, LimitName } from "../../safety/verdict.js";
 import { poseValues, type RobotDescription } from "../description/description.js";
 import type { Controller } from "./controller.js";
 import { Loop, type LoopParts } from "./loop.js";
+import { goHome, park } from "./moves.js";
 import { stopOnProcessEvents } from "./process-stops.js";
 import { RecentTicks } from "./recent-ticks.js";
 import type { TimingSummary } from "./timing.js";
@@ -23,7 +24,7 @@ export interface SessionParts extends LoopParts, SessionOptions {
   readonly robot: RobotDescription;
   readonly controller: Controller;
   /** Where to move slowly before the controller takes over. */
-  readonly home?: readonly number[] | null | undefined;
+  readonly home?: readonly number[] | undefined;
 }
 
 export interface SessionResult extends TimingSummary {
@@ -92,12 +93,13 @@ export class Session {
     const loop = this.#loop;
     const detach = stopOnProcessEvents(loop, () => (this.#signalled = true));
     try {
+      await loop.prepare();
       await this.#drive();
       while (this.#parts.stay && loop.fault && !this.#mustExit()) {
         await loop.until(() => this.#queue.length > 0 || this.#operatorLeft || this.#isOver());
         const order = this.#queue.shift();
         if (!order || this.#mustExit()) break;
-        await { arm: this.#drive, park: this.#park, release: this.#release }[order]();
+        await { arm: this.#rearm, park: this.#park, release: this.#release }[order]();
       }
     } catch (error) {
       loop.fail(error);
@@ -119,13 +121,18 @@ export class Session {
 
   readonly #isOver = (): boolean => this.#ended || this.#mustExit() || this.#loop.clock.now() >= this.#endAt;
 
-  readonly #drive = async (): Promise<void> => {
-    const { robot, controller, home, durationSeconds = Infinity } = this.#parts;
+  readonly #rearm = async (): Promise<void> => {
+    await this.#loop.arm();
+    await this.#drive();
+  };
+
+  async #drive(): Promise<void> {
+    const { robot, controller, home = [], durationSeconds = Infinity } = this.#parts;
     const loop = this.#loop;
-    const armed = await loop.arm();
+    const armed = !loop.fault;
     if (armed) this.#queue.length = 0;
     if (armed && loop.sends) this.#report("Armed. Ctrl-C brakes and holds.");
-    await loop.goHome(home);
+    await goHome(loop, home);
     if (!loop.fault && !this.#isOver()) {
       this.#endAt = Math.min(this.#endAt, loop.clock.now() + durationSeconds - 0.5 / robot.rate);
       await loop.control(controller, this.#isOver);
@@ -133,13 +140,13 @@ export class Session {
     await loop.brake();
     if (!loop.fault && robot.onExit === "park" && (await this.#park())) await this.#release();
     if (loop.fault) await this.#explain(loop.fault, armed);
-  };
+  }
 
   readonly #park = async (): Promise<boolean> => {
     const { robot } = this.#parts;
     if (!robot.park || this.#loop.gate.status === "disarmed") {
       this.#report(robot.park ? "Cannot park with output off." : 'Cannot park: the robot file has no "park" pose.');
-    } else if (await this.#loop.park(poseValues(robot, robot.park))) {
+    } else if (await park(this.#loop, poseValues(robot, robot.park))) {
       this.#report("Parked.");
       return true;
     } else {

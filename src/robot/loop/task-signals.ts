@@ -1,9 +1,9 @@
 import { suggest } from "../../config/nearest.js";
 import { describeValue } from "../../config/problems.js";
+import type { Clock } from "../../core/clock.js";
 import type { RobotState, Signal } from "../../core/driver.js";
 import { InputError } from "../../core/errors.js";
 import type { SignalNeed } from "../tasks/task.js";
-import type { Clock } from "./clock.js";
 
 export type SignalValues = Readonly<Record<string, number | readonly number[]>>;
 

@@ -2,11 +2,13 @@ import type { JointLimits, Limits } from "../../core/limits.js";
 import type { ModelFile } from "../model/model.js";
 import { element, formatXml, type XmlElement } from "../model/xml.js";
 
+export const plainModelName = "reins-plain.xml";
+
 /** For a robot file that names no model: each joint turns a weightless rotor of its own. */
 export function plainModel({ joints }: Limits): ModelFile {
   const world = element("worldbody", {}, joints.map(rotor));
   return {
-    name: "plain.xml",
+    name: plainModelName,
     xml: formatXml(element("mujoco", {}, [element("option", { gravity: [0, 0, 0] }), world])),
   };
 }
