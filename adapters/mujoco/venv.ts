@@ -4,7 +4,7 @@ import { existsSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { ReinsError } from "../../src/core/errors.js";
-import { installOnce, runTool } from "../../src/core/install.js";
+import { installOnce, runTool, type ToolOptions } from "../../src/core/install.js";
 import { cachePath, packagePath } from "../../src/core/package.js";
 import type { Reporter } from "../../src/core/reporter.js";
 
@@ -70,11 +70,22 @@ export async function makeVenv(
   { python, report }: PythonOptions,
 ): Promise<void> {
   const base = await findPython(python ? [commandPath(python), ...usualPythons] : usualPythons);
-  await run(base.interpreter, ["-m", "venv", ...(base.hasPip ? ["--without-pip"] : []), folder]);
+  const { cwd, env } = isolated();
+  const tool: ToolOptions = {
+    cwd,
+    // Wheels can be larger than the system's temporary folder, which is often kept in memory.
+    env: { ...env, TMPDIR: folder },
+    failure: "Could not install the Python packages. Check the network and try again.",
+    onLine(line) {
+      const progress = /^(Collecting [\w.=-]+|Installing collected packages)/.exec(line);
+      if (progress) report?.(`  ${progress[1]}`);
+    },
+  };
+  await runTool(base.interpreter, ["-m", "venv", ...(base.hasPip ? ["--without-pip"] : []), folder], tool);
   const install = ["install", "--only-binary=:all:", "--no-user", "--no-input", ...pipArguments];
   const target = pythonIn(folder);
-  if (base.hasPip) await run(base.command, ["-m", "pip", "--python", target, ...install], report);
-  else await run(target, ["-m", "pip", ...install], report);
+  if (base.hasPip) await runTool(base.command, ["-m", "pip", "--python", target, ...install], tool);
+  else await runTool(target, ["-m", "pip", ...install], tool);
 }
 
 async function findPython(commands: string[]): Promise<{ command: string; interpreter: string; hasPip: boolean }> {
@@ -93,17 +104,6 @@ async function findPython(commands: string[]): Promise<{ command: string; interp
 /** Keeps pip from taking packages on PYTHONPATH (as ROS sets it) for installed, and the working folder off the path. */
 function isolated(): { cwd: string; env: NodeJS.ProcessEnv } {
   return { cwd: packagePath("adapters", "mujoco", "requirements"), env: { ...process.env, PYTHONPATH: undefined } };
-}
-
-function run(python: string, args: string[], report?: Reporter): Promise<void> {
-  return runTool(python, args, {
-    ...isolated(),
-    failure: "Could not install the Python packages. Check the network and try again.",
-    onLine(line) {
-      const progress = /^(Collecting [\w.=-]+|Installing collected packages)/.exec(line);
-      if (progress) report?.(`  ${progress[1]}`);
-    },
-  });
 }
 
 /** A bare name is left for PATH to find. */

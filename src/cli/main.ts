@@ -2,11 +2,14 @@
 import { Command, CommanderError } from "commander";
 import { ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
+import { addCalibrateCommand } from "./calibrate.js";
+import { addDoctorCommand } from "./doctor.js";
 import { addEvalCommand } from "./eval.js";
 import { addSimCommand } from "./sim.js";
 import { addReleaseCommand } from "./release.js";
 import { addRunCommand } from "./run.js";
 import { addTeleopCommand } from "./teleop.js";
+import { addSetupCommand } from "./setup.js";
 import { addTrainCommand } from "./train.js";
 
 const program = new Command("reins")
@@ -16,10 +19,13 @@ const program = new Command("reins")
 
 addTrainCommand(program);
 addEvalCommand(program);
+addSetupCommand(program);
 addRunCommand(program);
 addTeleopCommand(program);
 addReleaseCommand(program);
 addSimCommand(program);
+addCalibrateCommand(program);
+addDoctorCommand(program);
 
 try {
   await program.parseAsync();
