@@ -5,6 +5,7 @@ import { reinsVersion } from "../core/package.js";
 import { addCalibrateCommand } from "./calibrate.js";
 import { addDoctorCommand } from "./doctor.js";
 import { addEvalCommand } from "./eval.js";
+import { addInitCommand } from "./init.js";
 import { addSimCommand } from "./sim.js";
 import { addReleaseCommand } from "./release.js";
 import { addRunCommand } from "./run.js";
@@ -17,6 +18,7 @@ const program = new Command("reins")
   .version(reinsVersion)
   .exitOverride();
 
+addInitCommand(program);
 addTrainCommand(program);
 addEvalCommand(program);
 addSetupCommand(program);

@@ -76,7 +76,8 @@ export class ServoBus {
     const requests = await this.gather(register, ids, patience ?? this.unhurried(register, ids), (index, { data }) => {
       values[index] = decodeValue(register, data, 0);
     });
-    if (requests > 1 && !patience) await this.#letLateRepliesPass();
+    // A reply to an earlier attempt may still come, and would pass for the next register's.
+    if (requests > 1 && !patience) await this.pause(this.waitSeconds);
     return values;
   }
 
@@ -143,6 +144,11 @@ export class ServoBus {
     return models;
   }
 
+  /** Waits, and drops whatever arrives meanwhile. */
+  async pause(seconds: number): Promise<void> {
+    await listen(this.link, this.link.nowSeconds() + seconds, () => false);
+  }
+
   /** The patience for a read outside the control loop. */
   unhurried(span: Span, ids: readonly number[]): Patience {
     const replyBytes = ids.length * (span.size + this.family.codec.replyOverheadBytes);
@@ -188,9 +194,5 @@ export class ServoBus {
   #dropInput(): void {
     while (this.link.take());
     this.#scanner.clear();
-  }
-
-  async #letLateRepliesPass(): Promise<void> {
-    await listen(this.link, this.link.nowSeconds() + this.waitSeconds, () => false);
   }
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { Config } from "../../../src/config/config.js";
 import { InputError } from "../../../src/core/errors.js";
-import { lastTick } from "./family.js";
+import { largestOffset, lastTick } from "./family.js";
 import type { BusSettings, JointSettings } from "./settings.js";
 
 const formatVersion = 1;
@@ -13,7 +13,7 @@ const servoSchema = z
   .strictObject({
     id: z.int(),
     drive_mode: z.literal([0, 1]),
-    homing_offset: z.int(),
+    homing_offset: z.int().min(-largestOffset).max(largestOffset),
     range_min: tick,
     range_max: tick,
     /** The reading in the zero pose, which only our own files have. */
@@ -26,16 +26,19 @@ export type ServoCalibration = z.output<typeof servoSchema>;
 /** By joint name. */
 export type Calibration = Readonly<Record<string, ServoCalibration>>;
 
+function isOurs(file: Config): boolean {
+  return typeof file.at("version").value === "number";
+}
+
 /** Reads a file of ours or of LeRobot's, and gives each joint's entry. */
 export function readCalibration(path: string, joints: readonly JointSettings[]): ServoCalibration[] {
   if (!existsSync(path)) throw new InputError(`${path}: there is no such calibration. \`reins calibrate\` writes it.`);
   const file = Config.fromFile(path);
   const version = file.at("version");
-  const isOurs = typeof version.value === "number";
-  if (isOurs && version.value !== formatVersion) {
+  if (isOurs(file) && version.value !== formatVersion) {
     throw version.error(`this Reins reads version ${formatVersion}, not ${version.value as number}. Update Reins.`);
   }
-  const block = isOurs ? file.at("joints") : file;
+  const block = isOurs(file) ? file.at("joints") : file;
   const calibration = block.parse(z.record(z.string(), servoSchema));
   return joints.map(({ limits: { name }, id }) => {
     if (!Object.hasOwn(calibration, name)) {
@@ -54,6 +57,10 @@ export function findCalibration({
   joints,
 }: BusSettings): ServoCalibration[] | undefined {
   return needsCalibration || existsSync(calibrationPath) ? readCalibration(calibrationPath, joints) : undefined;
+}
+
+export function isLeRobotFile(path: string): boolean {
+  return existsSync(path) && !isOurs(Config.fromFile(path));
 }
 
 export function formatCalibration(joints: Calibration): string {

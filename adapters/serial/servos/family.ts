@@ -5,6 +5,8 @@ import type { Register } from "./register.js";
 export const ticksPerTurn = 4096;
 export const lastTick = ticksPerTurn - 1;
 export const middleTick = ticksPerTurn / 2;
+/** Feetech keeps a homing offset in 11 bits and a sign, and half a turn either way is all that is needed. */
+export const largestOffset = middleTick - 1;
 export const radiansPerTick = (2 * Math.PI) / ticksPerTurn;
 
 /** The same angle, as a tick from 0 to 4095. */

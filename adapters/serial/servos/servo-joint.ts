@@ -46,7 +46,7 @@ export class ServoJoint {
   speedUnit: number;
   /** What a servo that counts turns adds to our ticks. */
   turnTicks = 0;
-  readonly #sign: 1 | -1;
+  readonly sign: 1 | -1;
   readonly #zeroTick: number;
   /** A reading is taken to be in the turn nearest to this. */
   #referenceTick: number;
@@ -64,7 +64,7 @@ export class ServoJoint {
     const seamTick = multiTurn && !this.countsTurns ? servo.homingOffset : 0;
     this.tickRange = [Math.max(servo.minPosition, seamTick), Math.min(servo.maxPosition, lastTick + seamTick)];
     this.speedUnit = speedUnit(servo.options);
-    this.#sign = signOf(settings, calibration);
+    this.sign = signOf(settings, calibration);
     this.#zeroTick = zeroTickOf(settings, calibration);
     this.#referenceTick = this.tickAt(position === "continuous" ? 0 : (position[0] + position[1]) / 2);
   }
@@ -74,11 +74,11 @@ export class ServoJoint {
   }
 
   tickAt(angle: number): number {
-    return this.#zeroTick + (this.#sign * angle) / radiansPerTick;
+    return this.#zeroTick + (this.sign * angle) / radiansPerTick;
   }
 
   angleAt(tick: number): number {
-    return this.#sign * (tick - this.#zeroTick) * radiansPerTick;
+    return this.sign * (tick - this.#zeroTick) * radiansPerTick;
   }
 
   /** The angles that the servo can be sent to. */
@@ -105,11 +105,11 @@ export class ServoJoint {
   }
 
   speedAt(reading: number): number {
-    return this.#sign * reading * this.speedUnit;
+    return this.sign * reading * this.speedUnit;
   }
 
   loadAt(reading: number): number {
-    return clamp((this.#sign * reading) / (this.servo.model.stallLoad ?? NaN), -1, 1);
+    return clamp((this.sign * reading) / (this.servo.model.stallLoad ?? NaN), -1, 1);
   }
 
   /** The goal register's value for a command. */
@@ -119,10 +119,10 @@ export class ServoJoint {
       case "position":
         return clamp(Math.round(this.tickAt(command)), this.tickRange[0], this.tickRange[1]) + this.turnTicks;
       case "velocity":
-        return clamp(Math.round((this.#sign * command) / this.speedUnit), -topSpeed, topSpeed);
+        return clamp(Math.round((this.sign * command) / this.speedUnit), -topSpeed, topSpeed);
       case "effort":
         return clamp(
-          Math.trunc((this.#sign * command * model.stallLoad!) / model.stallTorque!),
+          Math.trunc((this.sign * command * model.stallLoad!) / model.stallTorque!),
           -topCurrent,
           topCurrent,
         );

@@ -1,6 +1,7 @@
 import {
   clamp,
   type Family,
+  largestOffset,
   lastTick,
   middleTick,
   radiansPerTick,
@@ -194,7 +195,7 @@ export class VirtualServo {
 
   #recentre(): void {
     const offset = withinTurn(Math.round(this.#encoderCount())) - middleTick;
-    this.#store({ homingOffset: Math.max(offset, 1 - middleTick), torque: 0 });
+    this.#store({ homingOffset: Math.max(offset, -largestOffset), torque: 0 });
   }
 
   #sense(): void {
