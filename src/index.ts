@@ -20,3 +20,4 @@ export { type LiveRobotOptions, openLiveRobot } from "./workflows/live-robot.js"
 export { type ReleaseOptions, releaseRobot, type ReleaseResult } from "./workflows/release.js";
 export { type PolicyRun, type RunOptions, type RunResult, startRun } from "./workflows/run.js";
 export { startTeleoperation, type Teleoperation } from "./workflows/teleoperate.js";
+export { type InitOptions, type InitResult, initRobot } from "./workflows/init.js";

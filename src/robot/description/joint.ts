@@ -45,7 +45,7 @@ export function parseJoint(joint: Config, driverKeys: readonly string[]): JointL
 }
 
 /** Two turns. A bare bound beyond this was almost surely meant in degrees, and would leave the joint unguarded. */
-const likeliestLargestAngle = 4 * Math.PI + 0.01;
+export const likeliestLargestAngle = 4 * Math.PI + 0.01;
 
 export function refuseBareDegrees(joint: Config, { unit }: JointLimits): void {
   for (const end of [0, 1]) {

@@ -1,0 +1,106 @@
+// A first experiment that trains as written: reaching for an arm, and otherwise taking up a pose.
+import { lineage } from "../model/kinematics.js";
+import type { RobotModel } from "../model/model.js";
+import { commentedYaml } from "./commented-yaml.js";
+import type { DraftJoint } from "./draft.js";
+
+const remarks = {
+  heading: "Written by reins init. Train it with: reins train experiment.yaml",
+  above: {
+    task: "A first task, to show that the robot works. docs/tasks.md lists the terms for writing your own.",
+    randomize: "Drawn anew for each episode, so that the policy tolerates a real robot.",
+    steps: "More joints need more steps.",
+  },
+};
+
+const gentleness = { of: "action", shape: "square", weight: -0.01 };
+
+export function experimentText(
+  robotFile: string,
+  model: RobotModel | undefined,
+  joints: readonly DraftJoint[],
+): string {
+  const moved = joints.filter(({ entries }) => !entries.gripper);
+  const experiment = {
+    robot: robotFile,
+    task: (model && reachTask(model, moved)) ?? poseTask(moved.length > 0 ? moved : joints),
+    randomize: { delay: [0, "40 ms"], gains: [0.8, 1.25] },
+    steps: 200_000,
+    copies: 32,
+    sac: { hidden: [128, 128], updatesPerStep: 0.125, nStep: 3, discount: 0.97 },
+    evaluation: { every: 50_000, episodes: 32 },
+  };
+  return commentedYaml(experiment, remarks, 3);
+}
+
+function reachTask(model: RobotModel, joints: readonly DraftJoint[]): object | undefined {
+  const tip = findTip(model, joints);
+  if (!tip || tip.joints.length < 2) return undefined;
+  return {
+    name: "reach",
+    seconds: episodeSeconds(tip.joints),
+    tip: tip.name,
+    action: { joints: tip.joints.map(({ name }) => name) },
+    goal: { type: "point" },
+    observe: [
+      "position",
+      "commandRate",
+      "goalOffset",
+      { of: "goalOffset", limit: "5 cm" },
+      { of: "goalPull", limit: 0.2 },
+    ],
+    reward: [
+      { of: "goalOffset", shape: "near", scale: "20 cm", weight: 1 },
+      { of: "goalOffset", shape: "near", scale: "3 cm", weight: 0.5 },
+      gentleness,
+    ],
+    success: [{ of: "goalOffset", below: "3 cm" }],
+  };
+}
+
+/** Of the points that only `joints` move, one that most of them do: a site if there is one, and the outermost. */
+function findTip(model: RobotModel, joints: readonly DraftJoint[]): { name: string; joints: DraftJoint[] } | undefined {
+  const bodies = model.bodies.map(({ name }, body) => ({ name, body }));
+  const points = [...bodies, ...model.sites].filter(({ name, body }) => name && body >= 0);
+  const tips = points.flatMap(({ name, body }) => {
+    const carriers = lineage(model, body);
+    const chain = model.joints.filter((joint) => carriers.includes(joint.body));
+    const commanded = joints.filter((joint) => chain.some(({ name }) => name === joint.name));
+    return commanded.length === chain.length && commanded.every(isBoundedOrServo) ? { name, joints: commanded } : [];
+  });
+  return tips.reduce<(typeof tips)[number] | undefined>(
+    (best, tip) => (best && best.joints.length > tip.joints.length ? best : tip),
+    undefined,
+  );
+}
+
+function isBoundedOrServo({ entries }: DraftJoint): boolean {
+  return entries.position.value !== "continuous" || entries.mode?.value !== "velocity";
+}
+
+function poseTask(joints: readonly DraftJoint[]): object {
+  const target = Object.fromEntries(
+    joints.map(({ name, entries: { position } }) => [
+      name,
+      position.value === "continuous" ? 0 : Number(((position.value[0] + position.value[1]) / 2).toFixed(3)),
+    ]),
+  );
+  const error = { of: "positionError", target };
+  return {
+    name: "pose",
+    seconds: episodeSeconds(joints),
+    action: { joints: joints.map(({ name }) => name) },
+    observe: [error, "command", "commandRate"],
+    reward: [{ ...error, shape: "near", scale: 0.5, weight: 1 }, gentleness],
+    success: [{ ...error, below: 0.1 }],
+  };
+}
+
+/** Long enough for the slowest joint to cross half of its range, and settle. */
+function episodeSeconds(joints: readonly DraftJoint[]): number {
+  const seconds = joints.map(({ entries: { position, velocity, acceleration } }) => {
+    const width = position.value === "continuous" ? 2 * Math.PI : position.value[1] - position.value[0];
+    return width / 2 / velocity.value + velocity.value / acceleration.value;
+  });
+  return Math.min(30, Math.ceil(Math.max(...seconds) + 1));
+}
