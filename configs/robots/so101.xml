@@ -25,7 +25,7 @@
         <geom type="cylinder" material="horn"/>
       </default>
     </default>
-    <!-- What the gate keeps off the table and off the other links. Not drawn. -->
+    <!-- What the gate keeps off the table and the other links: as thick as a link is in the arm's plane. Not drawn. -->
     <default class="hull">
       <geom type="capsule" group="3"/>
     </default>
@@ -42,7 +42,7 @@
 
   <worldbody>
     <light pos="0.4 -0.4 1.4" dir="-0.25 0.3 -1" diffuse="0.45 0.45 0.45"/>
-    <camera name="front" pos="0.72 -0.78 0.56" xyaxes="0.78 0.62 0 -0.22 0.28 0.93"/>
+    <camera name="front" pos="0.62 -0.68 0.52" xyaxes="0.78 0.62 0 -0.22 0.28 0.93"/>
     <geom name="table" type="plane" size="3 3 0.05" material="table"/>
 
     <body name="base">
@@ -61,7 +61,7 @@
         <geom class="printed" pos="0.014 0 -0.044" size="0.036 0.016 0.003"/>
         <geom class="printed" pos="0.0304 0 0.022" size="0.017 0.0195 0.011"/>
         <geom class="servo" pos="0.0304 0 0.0417" size="0.0124 0.0175 0.0226"/>
-        <geom class="hull" fromto="0.03 0 -0.02 0.03 0 0.045" size="0.027"/>
+        <geom class="hull" fromto="0.03 0 -0.02 0.03 0 0.048" size="0.021"/>
 
         <body name="upper_arm" pos="0.030399 0 0.0542">
           <joint name="shoulder_lift" axis="0 1 0" range="-1.745329 1.745329"/>
@@ -72,7 +72,7 @@
           <geom class="printed" pos="0 0 0.098" size="0.012 0.0195 0.029"/>
           <geom class="printed" pos="0 0 0.072" size="0.012 0.026 0.012"/>
           <geom class="servo" pos="0.0155 0 0.1126" size="0.0226 0.0175 0.0124"/>
-          <geom class="hull" fromto="0 0 0 0.012 0 0.1126" size="0.028"/>
+          <geom class="hull" fromto="0 0 0 0.003 0 0.115" size="0.018"/>
 
           <body name="lower_arm" pos="0.028 0 0.11257">
             <joint name="elbow_flex" axis="0 1 0" range="-1.69 1.69"/>
@@ -83,7 +83,7 @@
             <geom class="printed" pos="0.068 0 0" size="0.01 0.026 0.012"/>
             <geom class="printed" pos="0.094 0 0.004" size="0.018 0.0195 0.015"/>
             <geom class="servo" pos="0.1224 0 0.0052" size="0.0226 0.0175 0.0124"/>
-            <geom class="hull" fromto="0 0 0 0.1349 0 0.0052" size="0.028"/>
+            <geom class="hull" fromto="0 0 0 0.1349 0 0.0052" size="0.018"/>
 
             <body name="wrist" pos="0.1349 0 0.0052">
               <joint name="wrist_flex" axis="0 1 0" range="-1.658063 1.658063"/>
@@ -93,7 +93,7 @@
               <geom class="printed" pos="0.008 -0.023 0" size="0.02 0.003 0.012"/>
               <geom class="printed" pos="0.029 0.006 0" size="0.008 0.031 0.015"/>
               <geom class="servo" pos="0.0424 0.0123 0" size="0.0175 0.0226 0.0124"/>
-              <geom class="hull" fromto="0 0 0 0.04 0.008 0" size="0.028"/>
+              <geom class="hull" fromto="0 0 0 0.045 0.008 0" size="0.019"/>
 
               <body name="gripper" pos="0.0611 -0.000178 0" euler="0.04868 0 0">
                 <joint name="wrist_roll" axis="-1 0 0" range="-2.743847 2.841206"/>

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { openPhysics } from "../../adapters/mujoco/index.js";
 import { Config, filePath } from "../config/config.js";
 import type { Environment, EnvironmentSource } from "../core/environment.js";
+import { Random } from "../core/random.js";
 import type { Reporter } from "../core/reporter.js";
 import { createCollisionModel } from "../robot/model/collision.js";
 import { checkJoints } from "../robot/model/fit.js";
@@ -13,6 +14,7 @@ import { Rig } from "../robot/simulation/rig.js";
 import { parseRobotSource, type RobotSource } from "../robot/source.js";
 import { composeTask } from "../robot/tasks/compose.js";
 import { isTaskModule, loadTask, readTaskModule } from "../robot/tasks/load.js";
+import { TaskState } from "../robot/tasks/state.js";
 import { loadRobot } from "./drivers.js";
 
 export type { RobotSource };
@@ -45,8 +47,11 @@ export function resolveRobotSource(experiment: Config, report?: Reporter): { sou
     return { source: { ...shared, task: readTaskModule(fields.task) }, taskFile: fields.task };
   }
   const definition = typeof fields.task === "string" ? Config.fromFile(fields.task) : experiment.at("task");
-  // Built here only for its errors, while they can still name a line.
-  composeTask(definition, robot, model);
+  // Built and tried here only for its errors, while they can still name a line.
+  const task = composeTask(definition, robot, model);
+  const state = new TaskState(task, robot);
+  task.drawPose(state, new Random(0));
+  task.drawGoals(state, new Random(0));
   return { source: { ...shared, task: { definition: definition.value } } };
 }
 

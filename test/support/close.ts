@@ -1,9 +1,9 @@
-import { expect } from "vitest";
+import assert from "node:assert/strict";
 
 /** Each element is within `tolerance`, which is relative for expected values above `scale` and absolute below. */
 export function expectClose(actual, expected, tolerance, label = "", scale = 1) {
-  expect(actual.length, label).toBe(expected.length);
+  assert.equal(actual.length, expected.length, `${label} has ${actual.length} elements, not ${expected.length}`);
   const isOff = (value, index) => !(Math.abs(actual[index] - value) <= tolerance * Math.max(scale, Math.abs(value)));
   const index = Array.from(expected).findIndex(isOff);
-  expect(index, `${label}[${index}] is ${actual[index]}, not ${expected[index]}`).toBe(-1);
+  assert.equal(index, -1, `${label}[${index}] is ${actual[index]}, not ${expected[index]}`);
 }

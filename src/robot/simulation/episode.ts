@@ -71,11 +71,14 @@ export class Episode {
   }
 
   begin(simulated: PhysicsState, seed: number): void {
-    this.#sense(simulated);
+    // Armed a tick early, since the gate allows no motion in no time.
+    const armedSeconds = -1 / this.#rig.limits.rate;
+    this.#sense(simulated, armedSeconds);
     this.#gate.disarm();
-    const arming = this.#gate.arm(this.#robot, this.#nowSeconds);
+    const arming = this.#gate.arm(this.#robot, armedSeconds);
     if (arming.kind === "refused") throw new ReinsError(`The gate refuses the task's start: ${arming.fault.message}`);
     this.#state.begin(arming.command.values);
+    this.#sense(simulated);
     this.#imperfections.begin(arming.command.values);
     this.#task.drawGoals(this.#state, new Random(deriveSeed(seed, "goals")));
     this.#task.supplyGoals(this.#state);
@@ -118,8 +121,8 @@ export class Episode {
     return inTime ? Outcome.running : Outcome.truncated;
   }
 
-  #sense(simulated: PhysicsState): void {
-    this.#rig.read(simulated, this.copy, this.#robot, this.#nowSeconds);
+  #sense(simulated: PhysicsState, nowSeconds = this.#nowSeconds): void {
+    this.#rig.read(simulated, this.copy, this.#robot, nowSeconds);
     this.#imperfections.miscalibrate(this.#robot);
     this.#state.measure(this.#robot);
   }

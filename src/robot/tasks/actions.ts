@@ -42,9 +42,10 @@ export function createActions(builder: TaskBuilder, written: Config): Actions {
     command(state, action, wanted) {
       for (let joint = 0; joint < holds.length; joint++) wanted[joint] = holds[joint] * state.command[joint];
       state.previousAction.set(state.action);
-      // What is not finite stays so, for the gate to refuse.
       for (let at = 0; at < joints.length; at++) {
-        state.action[at] = Number.isFinite(action[at]) ? Math.min(1, Math.max(-1, action[at])) : NaN;
+        state.action[at] = Math.min(1, Math.max(-1, action[at]));
+        // An infinity must reach the gate as something that it refuses.
+        if (!Number.isFinite(action[at])) state.action[at] = NaN;
       }
       mapping.command(state, wanted);
     },

@@ -50,6 +50,8 @@ export function composeTask(
   const ends = each("end", createCondition);
   const successes = each("success", createCondition);
   const parts = observations.flatMap((term) => term.parts);
+  const twice = parts.find(({ name }, at) => parts.findIndex((part) => part.name === name) < at);
+  if (twice) throw definition.at("observe").error(`"${twice.name}" is observed twice.`);
   const actionNames = builder.limitsOf(actions.joints).map(({ name }) => name);
   return {
     name: written.name,

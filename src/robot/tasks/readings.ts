@@ -188,6 +188,29 @@ export const readings: Readonly<Record<string, ReadingKind>> = {
     },
   },
 
+  goalBearing: {
+    create(context) {
+      const { start } = goalOf(context);
+      const { builder, term } = context;
+      const pivot = builder.tip(term.at("about"));
+      builder.measure(pivot.joints, "position");
+      return {
+        parts: [
+          { name: "angle", unit: "rad" },
+          { name: "radius", unit: "m" },
+        ],
+        read({ position, signals }, values) {
+          pivot.update(position);
+          const x = signals[start] - pivot.point[0];
+          const y = signals[start + 1] - pivot.point[1];
+          values[0] = Math.atan2(y, x);
+          values[1] = Math.sqrt(x * x + y * y);
+        },
+      };
+    },
+    keys: ["about"],
+  },
+
   goalPull: perJoint(
     null,
     ({ unit }) => unit,

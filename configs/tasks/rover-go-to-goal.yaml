@@ -1,0 +1,16 @@
+# Drive to a place on the floor, and stop there.
+name: go-to-goal
+seconds: 6
+goal: { type: floor, distance: [0.2, 1.5] }
+observe:
+  - goalOffset
+  - { of: goalOffset, limit: 15 cm }
+  - command
+reward:
+  - { of: goalOffset, weight: -1 }
+  - { of: goalOffset, shape: near, scale: 5 cm, weight: 0.5 }
+  - { of: command, shape: square, scale: 12, weight: -0.02 }
+  - { of: action, shape: square, weight: -0.02 }
+success:
+  - { of: goalOffset, below: 5 cm }
+  - { of: command, below: 2 }
