@@ -1,0 +1,61 @@
+// rosbridge reports no errors: a wrong topic, type or QoS only shows as silence. These checks name the likely cause.
+import { suggest } from "../../../src/config/nearest.js";
+import { commandTopicOf } from "../commands/outputs.js";
+import { lastPartOf, parentOf } from "../messages.js";
+import type { CommandSettings } from "../settings.js";
+import type { Subscription } from "./connection.js";
+import { type Graph, isActive } from "./graph.js";
+
+export const noRosapiWarning =
+  "rosapi does not answer, so it is not known whether anything listens to the command topics. " +
+  'Start rosapi, or raise "rosapiSeconds" if it is only slow.';
+
+function otherTopics(graph: Graph, topic: string, type: string): string {
+  const others = graph.topicsOfType(type).filter((other) => other !== topic);
+  return others.length > 0 ? suggest(topic, others) : `No other topic has type ${type}.`;
+}
+
+function wrongType(graph: Graph, topic: string, type: string): string | undefined {
+  const found = graph.topics.get(topic);
+  return found && found !== type ? `${topic} has type ${found}, and the robot file makes it ${type}.` : undefined;
+}
+
+/** Why nothing may be arriving on a topic. */
+export function explainSilence({ topic, type }: Subscription, graph: Graph | undefined): string {
+  const causes = "that its publisher or controller is active, and that its QoS suits rosbridge";
+  if (!graph) return `nothing arrives on ${topic}. Check the topic's name, that its type is ${type}, ${causes}.`;
+  if (!graph.topics.has(topic)) return `there is no topic ${topic}. ${otherTopics(graph, topic, type)}`;
+  return wrongType(graph, topic, type) ?? `nothing arrives on ${topic}. Check ${causes}.`;
+}
+
+/** Why a command would be ignored or misread, if the graph shows a reason. */
+export async function commandProblem(command: CommandSettings, graph: Graph): Promise<string | undefined> {
+  return (await listenerProblem(command, graph)) ?? (await controllerProblem(command, graph));
+}
+
+async function listenerProblem(command: CommandSettings, graph: Graph): Promise<string | undefined> {
+  if (command.kind === "gripper" && graph.version === 2) {
+    const servers = await graph.actionServers();
+    // Some releases of rosapi list none at all.
+    if (!servers?.length || servers.includes(command.topic)) return undefined;
+    return `there is no action ${command.topic}. ${suggest(command.topic, servers)}`;
+  }
+  const { topic, type } = commandTopicOf(command);
+  if ((await graph.subscribers(topic))?.length !== 0) return wrongType(graph, topic, type);
+  return `nothing listens to ${topic}. Check its name, and that its controller is loaded and active. ${otherTopics(graph, topic, type)}`;
+}
+
+async function controllerProblem(command: CommandSettings, graph: Graph): Promise<string | undefined> {
+  const node = parentOf(command.topic);
+  if (node === "") return undefined;
+  // A ROS 2 controller listens as soon as it is configured, and ignores what it hears until it is active.
+  const controller = (await graph.controllers(parentOf(node)))?.find(({ name }) => name === lastPartOf(node));
+  if (!controller) return undefined;
+  if (!isActive(controller))
+    return `the controller ${node} is ${controller.state}, so it ignores commands. Activate it.`;
+  if (command.kind !== "forward") return undefined;
+
+  const joints = await graph.jointsOf(node);
+  if (!joints || joints.join() === command.joints.join()) return undefined;
+  return `${command.topic} takes [${joints.join(", ")}] in that order, and the robot file sends [${command.joints.join(", ")}].`;
+}
