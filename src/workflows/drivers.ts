@@ -18,8 +18,13 @@ interface DriverEntry {
 
 const drivers: Record<string, DriverEntry> = {
   mujoco: { jointKeys: [], load: async () => (await import("./mujoco-driver.js")).openMujocoDriver },
+  ros: { jointKeys: [], load: async () => (await import("../../adapters/ros/driver.js")).openRosDriver },
   feetech: { jointKeys: ["reversed"], load: async () => (await import("./servo-driver.js")).openServos },
   dynamixel: { jointKeys: ["reversed"], load: async () => (await import("./servo-driver.js")).openServos },
+  board: {
+    jointKeys: ["channel", "reversed"],
+    load: async () => (await import("../../adapters/serial/board/driver.js")).openBoard,
+  },
 };
 
 /** Reads a robot file, given its path or its contents as an object. Connects to nothing. */

@@ -6,9 +6,10 @@ import { findCalibration } from "../../adapters/serial/servos/calibration-file.j
 import { describeDiscovery, discoverServos } from "../../adapters/serial/servos/discover.js";
 import { withinTurn } from "../../adapters/serial/servos/family.js";
 import { describeAbsence, findServos, type ServoInfo, takeInventory } from "../../adapters/serial/servos/inventory.js";
-import { Readings, speedRemedy } from "../../adapters/serial/servos/readings.js";
+import { Readings } from "../../adapters/serial/servos/readings.js";
 import { joinServos, type ServoJoint } from "../../adapters/serial/servos/servo-joint.js";
 import { type BusSettings, families } from "../../adapters/serial/servos/settings.js";
+import { type CycleTiming, describeSlowness, timeCycle } from "../../adapters/serial/timing.js";
 import { InputError } from "../core/errors.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
 import { HEAT_WARNING_DEGREES, thresholdsOf } from "../safety/defaults.js";
@@ -26,7 +27,7 @@ interface ServoDoctorOptions extends DoctorOptions {
 interface BusHealth {
   readonly servos: readonly ServoInfo[];
   readonly readings: Readings;
-  readonly highestRate: number;
+  readonly timing: CycleTiming;
 }
 
 async function withPort(
@@ -61,8 +62,8 @@ async function examineBus(
   const servos = await takeInventory(bus, ids);
   const torques = await bus.read(family.registers.torque, ids);
   const readings = new Readings(bus, servos);
-  const roundTripSeconds = await readings.measureRoundTripSeconds();
-  const highestRate = readings.highestRate(roundTripSeconds);
+  const timing = await timeCycle(readings.cycle);
+  const { roundTripSeconds, highestRate } = timing;
 
   facts.push(`${family.name} servos on ${link.name} at ${link.baud} baud:`);
   const rows = servos.map(({ id, model, homingOffset, minPosition, maxPosition }, at) => {
@@ -83,9 +84,9 @@ async function examineBus(
     const remedy = "Check the cables, and that no two servos share an id.";
     problems.push(`Replies from ${listIds([...errorCounts.keys()])} were missing, late or damaged. ${remedy}`);
   }
-  const summary = { type: family.name, baud: link.baud, servos: rows, roundTripSeconds, highestRate };
+  const summary = { type: family.name, baud: link.baud, servos: rows, ...timing };
   ((details.buses ??= []) as object[]).push(summary);
-  return { servos, readings, highestRate };
+  return { servos, readings, timing };
 }
 
 /** Lists the serial ports, or scans the one that is named. No other is opened, since anything may be behind it. */
@@ -185,9 +186,8 @@ export async function examineServos(
       return;
     }
 
-    const { servos, readings, highestRate } = await examineBus(bus, ids, diagnosis);
-    if (highestRate < rate)
-      problems.push(`The bus allows ${highestRate} Hz, and the rate is ${rate}. ${speedRemedy(bus)}.`);
+    const { servos, readings, timing } = await examineBus(bus, ids, diagnosis);
+    if (timing.highestRate < rate) problems.push(describeSlowness(readings.cycle, timing, rate));
     const joints = examineCalibration(settings, servos, robot.modelPath !== undefined, diagnosis);
     if (!joints) return;
     examineJoints(joints, readings, diagnosis);

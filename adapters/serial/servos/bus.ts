@@ -1,5 +1,6 @@
 import { ReinsError } from "../../../src/core/errors.js";
 import { type Link, listen, wireSeconds } from "../link.js";
+import { attempts } from "../timing.js";
 import { broadcastId, encodeFields, FrameScanner, Instruction, type Packet } from "./codec.js";
 import type { Family } from "./family.js";
 import { decodeValue, encodeValue, type Register } from "./register.js";
@@ -17,7 +18,6 @@ export interface Patience {
   readonly deadlineSeconds: number;
 }
 
-const attempts = 3;
 /** Covers a servo's longest return delay, and a USB frame each way. */
 const turnaroundSeconds = 0.002;
 

@@ -7,24 +7,20 @@ import {
   type RobotState,
   type SafeCommand,
 } from "../../../src/core/driver.js";
-import { ReinsError } from "../../../src/core/errors.js";
 import type { Reporter } from "../../../src/core/reporter.js";
 import type { Connect } from "../link.js";
+import { budgetReads, type ReadBudget } from "../timing.js";
 import { idsOf, listIds, type Patience, ServoBus } from "./bus.js";
 import { findCalibration } from "./calibration-file.js";
 import { goalRegister, watchdogTripped } from "./family.js";
 import { describeAbsence, takeInventory } from "./inventory.js";
-import { Readings, speedRemedy } from "./readings.js";
+import { Readings } from "./readings.js";
 import { joinServos, type ServoJoint } from "./servo-joint.js";
 import type { BusSettings } from "./settings.js";
 import { jointModes, turnTorqueOn } from "./torque.js";
 
 /** A servo unheard for this long may have restarted, or tripped its watchdog. */
 const suspectAfterSeconds = 0.1;
-/** The share of a tick that a read may take, retries included. */
-const readShare = 0.7;
-/** A busy moment on the host should not be taken for a slow bus. */
-const timingRounds = 3;
 
 /** Whether goals go to a servo. A lost one gets none until the next `enable`, or it would snap to them on its return. */
 type Output = "off" | "on" | "lost";
@@ -36,7 +32,7 @@ class ServoDriver implements Driver {
   readonly #settings: BusSettings;
   readonly #joints: readonly ServoJoint[];
   readonly #readings: Readings;
-  readonly #roundTripSeconds: number;
+  readonly #budget: ReadBudget;
   readonly #report: Reporter | undefined;
   readonly #outputs: Output[];
   /** Joints whose torque and watchdog are to be checked. */
@@ -47,14 +43,14 @@ class ServoDriver implements Driver {
     settings: BusSettings,
     joints: readonly ServoJoint[],
     readings: Readings,
-    roundTripSeconds: number,
+    budget: ReadBudget,
     report?: Reporter,
   ) {
     this.#bus = bus;
     this.#settings = settings;
     this.#joints = joints;
     this.#readings = readings;
-    this.#roundTripSeconds = roundTripSeconds;
+    this.#budget = budget;
     this.#report = report;
     this.#outputs = joints.map(() => "off");
     const measures: Quantity[] = ["position", "velocity", "temperature"];
@@ -127,12 +123,8 @@ class ServoDriver implements Driver {
   }
 
   #patience(): Patience {
-    const oneTrySeconds = 1.25 * this.#roundTripSeconds + 0.0005;
-    const allSeconds = Math.max(oneTrySeconds, readShare / this.#settings.rate);
-    return {
-      attemptSeconds: Math.max(oneTrySeconds, allSeconds / 3),
-      deadlineSeconds: this.#bus.link.nowSeconds() + allSeconds,
-    };
+    const { attemptSeconds, totalSeconds } = this.#budget;
+    return { attemptSeconds, deadlineSeconds: this.#bus.link.nowSeconds() + totalSeconds };
   }
 
   #record(index: number, nowSeconds: number): void {
@@ -195,19 +187,6 @@ class ServoDriver implements Driver {
   }
 }
 
-async function checkRate(bus: ServoBus, readings: Readings, rate: number): Promise<number> {
-  let seconds = NaN;
-  for (let round = 0; round < timingRounds; round++) {
-    seconds = await readings.measureRoundTripSeconds();
-    if (readings.highestRate(seconds) >= rate) return seconds;
-  }
-  throw new ReinsError(
-    `Reading the servos on ${bus.link.name} takes ${(seconds * 1000).toFixed(1)} ms, which allows a rate of ` +
-      `${readings.highestRate(seconds)} Hz, not ${rate}. Lower the rate, or speed up the bus. ${speedRemedy(bus)}. ` +
-      "`reins doctor` shows how to set the timer.",
-  );
-}
-
 /** Finds the servos, checks them against the calibration and the rate, and writes nothing. */
 export async function openServoDriver(settings: BusSettings, connect: Connect, report?: Reporter): Promise<Driver> {
   const { family, joints, port, baud, rate } = settings;
@@ -221,7 +200,7 @@ export async function openServoDriver(settings: BusSettings, connect: Connect, r
       if (shortfall) report?.(`Warning: ${shortfall}`);
     }
     const readings = new Readings(bus, servos);
-    return new ServoDriver(bus, settings, servoJoints, readings, await checkRate(bus, readings, rate), report);
+    return new ServoDriver(bus, settings, servoJoints, readings, await budgetReads(readings.cycle, rate), report);
   } catch (error) {
     await bus.link.close();
     throw error;

@@ -1,7 +1,7 @@
-import { wireSeconds } from "../link.js";
+import type { Cycle } from "../timing.js";
 import { idsOf, type Patience, type ServoBus, type Span } from "./bus.js";
 import type { Packet } from "./codec.js";
-import { type Family, goalRegister, type Trouble, voltsPerUnit } from "./family.js";
+import { type Family, type Trouble, voltsPerUnit } from "./family.js";
 import type { ServoInfo } from "./inventory.js";
 import { decodeValue } from "./register.js";
 
@@ -24,9 +24,7 @@ export interface Reading {
 
 /** One wild reading, or a dip in the supply as a motor starts, is no fault. */
 const repliesToBelieveTrouble = 5;
-const timingCycles = 9;
-/** The share of a tick that the bus may take. */
-const busShare = 0.8;
+const syncWriteOverheadBytes = 14;
 
 const troubleWords: Readonly<Record<Exclude<Trouble, "voltage">, string>> = {
   encoder: "an encoder error. Cycle its power, and replace it if the error stays",
@@ -67,22 +65,16 @@ export class Readings {
     if (this.#unexplained.size > 0) await this.#explainAlerts(patience);
   }
 
-  /** The median time that a refresh takes. */
-  async measureRoundTripSeconds(): Promise<number> {
-    const seconds: number[] = [];
-    while (seconds.length < timingCycles) {
-      const start = this.#bus.link.nowSeconds();
-      await this.refresh();
-      seconds.push(this.#bus.link.nowSeconds() - start);
-    }
-    return seconds.sort((a, b) => a - b)[timingCycles >> 1];
-  }
-
-  /** The most ticks a second that leave room for a refresh, a write and the controller. */
-  highestRate(roundTripSeconds: number): number {
+  /** A refresh and a sync write of goals, for timing. */
+  get cycle(): Cycle {
     const { family, link } = this.#bus;
-    const writeBytes = 14 + this.#ids.length * (1 + goalRegister(family, "position").size);
-    return Math.floor(busShare / (roundTripSeconds + wireSeconds(writeBytes, link.baud)));
+    const remedies = [
+      family.registers.returnDelay &&
+        "A new servo waits 0.5 ms to answer, until `reins calibrate` clears its return delay.",
+      link.baud < 1_000_000 && "`reins calibrate --new-baud` raises a servo's baud rate.",
+    ];
+    const writeBytes = syncWriteOverheadBytes + this.#ids.length * (1 + family.registers.goalPosition.size);
+    return { link, writeBytes, remedy: remedies.filter(Boolean).join(" "), read: () => this.refresh() };
   }
 
   /** What is wrong with a servo, and the remedy, as words that follow "reports". Null if nothing is. */
@@ -132,14 +124,4 @@ export class Readings {
     const causes = await this.#bus.tryRead(this.#bus.family.registers.troubles, ids, patience);
     indices.forEach((index, at) => (this.all[index].troubles = causes[at] ?? 0));
   }
-}
-
-export function speedRemedy({ link, family }: ServoBus): string {
-  return [
-    "An FTDI adapter holds replies for 16 ms unless its latency timer is 1",
-    ...(family.registers.returnDelay
-      ? ["each servo waits 0.5 ms until `reins calibrate` sets its return delay to 0"]
-      : []),
-    ...(link.baud < 1_000_000 ? [`${link.baud} baud is slow, and \`reins calibrate --new-baud\` raises it`] : []),
-  ].join("; ");
 }

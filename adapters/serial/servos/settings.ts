@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { type Config, filePath } from "../../../src/config/config.js";
 import type { DriverSetup } from "../../../src/config/driver-setup.js";
-import { quantity } from "../../../src/config/units.js";
 import type { JointLimits, Range } from "../../../src/core/limits.js";
+import { watchdogSchema } from "../timing.js";
 import { dynamixel } from "./dynamixel.js";
 import { type Family, watchdogUnitSeconds } from "./family.js";
 import { feetech } from "./feetech.js";
@@ -41,6 +41,10 @@ export interface BusSettings {
 const mostServos = 64;
 const longestWatchdogSeconds = 127 * watchdogUnitSeconds;
 
+function toWholeUnits(seconds: number): number {
+  return Math.round(seconds / watchdogUnitSeconds) * watchdogUnitSeconds;
+}
+
 export function parseJoints({ limits, joints }: DriverSetup, family: Family, stops: HardStops): JointSettings[] {
   if (joints.length > mostServos) throw joints[mostServos].error(`one bus takes at most ${mostServos} servos.`);
   const schema = z.object({ id: z.int().min(0).max(family.highestId), reversed: z.boolean().optional() });
@@ -77,21 +81,10 @@ export function parseBusSettings(setup: DriverSetup, stops: HardStops, staleSeco
     baud: z.literal([...family.baudCodes.keys()]).default(family.factoryBaud),
     calibration: filePath.prefault(`${name.replaceAll(/[^\p{L}\p{N}_-]/gu, "_")}.calibration.json`),
   });
-  // Shorter than two ticks, it would trip in normal running.
-  const watchdog = quantity(
-    "s",
-    z
-      .number()
-      .min(Math.max(2 / rate, watchdogUnitSeconds))
-      .max(longestWatchdogSeconds),
-  );
-  const { port, baud, calibration } = setup.driver.parse(
-    family.registers.watchdog ? common.extend({ watchdog: watchdog.optional() }) : common,
-  );
-  const wantedSeconds = setup.driver.at("watchdog").parse(watchdog.optional()) ?? Math.max(0.2, 2.5 / rate);
-  const watchdogSeconds = family.registers.watchdog
-    ? Math.round(wantedSeconds / watchdogUnitSeconds) * watchdogUnitSeconds
-    : null;
+  const watchdog = family.registers.watchdog
+    ? watchdogSchema(rate, longestWatchdogSeconds).transform(toWholeUnits)
+    : z.null("these servos have no watchdog.").default(null);
+  const { port, baud, calibration, watchdog: watchdogSeconds } = setup.driver.parse(common.extend({ watchdog }));
   const joints = parseJoints(setup, family, stops);
   const needsCalibration = setup.driver.at("calibration").value !== undefined;
   return {
