@@ -5,6 +5,7 @@ import { reinsVersion } from "../core/package.js";
 import { addCalibrateCommand } from "./calibrate.js";
 import { addDoctorCommand } from "./doctor.js";
 import { addEvalCommand } from "./eval.js";
+import { addImportCommand } from "./import.js";
 import { addInitCommand } from "./init.js";
 import { addSimCommand } from "./sim.js";
 import { addReleaseCommand } from "./release.js";
@@ -19,6 +20,7 @@ const program = new Command("reins")
   .exitOverride();
 
 addInitCommand(program);
+addImportCommand(program);
 addTrainCommand(program);
 addEvalCommand(program);
 addSetupCommand(program);

@@ -1,0 +1,77 @@
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { MCAP_MAGIC, McapStreamReader, type McapTypes } from "@mcap/core";
+import { decompress as decompressZstd } from "fzstd";
+import lz4 from "lz4js";
+import { InputError, messageOf } from "../../core/errors.js";
+
+const magic = Buffer.from(MCAP_MAGIC);
+/** The footer ends with the summary's offset, another offset and a checksum. */
+const footerFieldBytes = 20;
+const firstBlockBytes = 1 << 13;
+const blockBytes = 1 << 18;
+
+const decompressHandlers: McapTypes.DecompressHandlers = {
+  zstd: (data, size) => decompressZstd(data, new Uint8Array(Number(size))),
+  lz4: (data, size) => lz4.decompress(data, Number(size)),
+};
+
+/** An MCAP file, whole or cut short. */
+export class McapFile {
+  readonly path: string;
+  /** False if its writer never finished. */
+  readonly isWhole: boolean;
+  readonly #summaryStart: number;
+
+  constructor(path: string) {
+    this.path = path;
+    const tailBytes = footerFieldBytes + magic.length;
+    const [tail = Buffer.alloc(0)] = blocksOf(path, Math.max(0, statSync(path).size - tailBytes));
+    this.isWhole = magic.equals(tail.subarray(footerFieldBytes));
+    this.#summaryStart = this.isWhole ? Number(tail.readBigUInt64LE()) : 0;
+  }
+
+  /** The records from `offset` on, with chunks unpacked. A file that was cut ends with its last whole chunk. */
+  *records(offset = 0): Generator<McapTypes.TypedMcapRecord> {
+    const reader = new McapStreamReader({ decompressHandlers, noMagicPrefix: offset > 0 });
+    let started = offset > 0;
+    for (const block of blocksOf(this.path, offset)) {
+      reader.append(block);
+      try {
+        for (let record; (record = reader.nextRecord()); started = true) yield record;
+      } catch (error) {
+        if (!started) throw new InputError(`${this.path} is not an MCAP file.`);
+        // A power cut can leave anything after the last bytes that reached the disk.
+        if (!this.isWhole) return;
+        throw new InputError(`${this.path} is damaged: ${messageOf(error)}`);
+      }
+    }
+    if (this.isWhole && !reader.done()) throw new InputError(`${this.path} is damaged: a record runs past its end.`);
+  }
+
+  /** The records that list what the file holds. Without a summary, that takes all of them. */
+  summary(): Generator<McapTypes.TypedMcapRecord> {
+    return this.records(this.#summaryStart);
+  }
+
+  metadata(name: string): ReadonlyMap<string, string> | undefined {
+    for (let record of this.summary()) {
+      if (record.type === "MetadataIndex" && record.name === name) [record] = this.records(Number(record.offset));
+      if (record.type === "Metadata" && record.name === name) return record.metadata;
+    }
+    return undefined;
+  }
+}
+
+/** Each block is valid until the next is asked for. The first is small, since it is often all that is wanted. */
+function* blocksOf(path: string, offset: number): Generator<Buffer> {
+  const file = openSync(path, "r");
+  try {
+    let block = Buffer.allocUnsafe(firstBlockBytes);
+    for (let size; (size = readSync(file, block, 0, block.length, offset)) > 0; offset += size) {
+      yield block.subarray(0, size);
+      if (size === firstBlockBytes) block = Buffer.allocUnsafe(blockBytes);
+    }
+  } finally {
+    closeSync(file);
+  }
+}
