@@ -1,8 +1,32 @@
 import koffi from "koffi";
-import type { Product } from "./compile.js";
+import type { Matrix, Product } from "./compile.js";
 import type { Runner } from "./link.js";
 
 const [rowMajor, asStored, transposed] = [101, 111, 112];
+
+/** Up to this many multiply-adds, OpenBLAS's AVX-512 kernels work in place instead of first repacking the operands. */
+const mostSmallWork = 1e6;
+const [tileColumns, mostTileDepth] = [32, 256];
+
+/** Cuts a product into such tiles where that is quicker: where a tile's strip of the right operand stays in cache. */
+export function smallTiles(product: Product): Product[] {
+  const [rows, columns, depth] = product.sizes;
+  const [a, b, out] = product.matrices;
+  if (b.transposed || depth > mostTileDepth || rows * columns * depth <= mostSmallWork) return [product];
+  const tileRows = 6 * Math.floor(mostSmallWork / (6 * tileColumns * depth));
+  const from = (matrix: Matrix, row: number, column: number): Matrix => {
+    const floats = matrix.transposed ? column * matrix.leading + row : row * matrix.leading + column;
+    return { ...matrix, address: matrix.address + floats * Float32Array.BYTES_PER_ELEMENT };
+  };
+  const tiles: Product[] = [];
+  for (let left = 0; left < columns; left += tileColumns) {
+    for (let top = 0; top < rows; top += tileRows) {
+      const sizes = [Math.min(tileRows, rows - top), Math.min(tileColumns, columns - left), depth] as const;
+      tiles.push({ kind: "product", sizes, matrices: [from(a, top, 0), from(b, 0, left), from(out, top, left)] });
+    }
+  }
+  return tiles;
+}
 
 /** The OpenBLAS build of PyPI's `scipy-openblas32`, whose symbols carry a prefix, working on a WebAssembly memory. */
 export class Blas {
@@ -10,6 +34,7 @@ export class Blas {
   readonly name: string;
   readonly #sgemm: (...args: (number | bigint)[]) => void;
   readonly #base: bigint;
+  readonly #hasSmallKernels: boolean;
 
   constructor(libraryPath: string, memory: WebAssembly.Memory) {
     // The engine's threads each make their own calls. OpenBLAS starts a pool of its own as it loads, unless told not to.
@@ -22,17 +47,25 @@ export class Blas {
 
     const text = (symbol: string): string => library.func(`const char *scipy_openblas_get_${symbol}()`)() as string;
     this.name = `${/\S+ \d+\.\d+\.\d+/.exec(text("config"))?.[0]} (${text("corename")})`;
+    this.#hasSmallKernels = /SkylakeX|Cooperlake|SapphireRapids/.test(this.name);
     this.#sgemm = library.func(
       "void scipy_cblas_sgemm(int, int, int, int, int, int, float, void *, int, void *, int, float, void *, int)",
     );
     this.#base = koffi.address(new Uint8Array(memory.buffer, 0, 1));
   }
 
-  readonly product = ({ sizes: [rows, columns, depth], matrices }: Product): Runner => {
+  readonly product = (product: Product): Runner => {
+    const calls = (this.#hasSmallKernels ? smallTiles(product) : [product]).map((tile) => this.#call(tile));
+    return () => {
+      for (let index = 0; index < calls.length; index++) calls[index]();
+    };
+  };
+
+  #call({ sizes: [rows, columns, depth], matrices }: Product): () => void {
     const sgemm = this.#sgemm;
     const [orderA, orderB] = matrices.map((matrix) => (matrix.transposed ? transposed : asStored));
     const [a, b, out] = matrices.map(({ address }) => this.#base + BigInt(address));
     const [leadA, leadB, leadOut] = matrices.map(({ leading }) => leading);
     return () => sgemm(rowMajor, orderA, orderB, rows, columns, depth, 1, a, leadA, b, leadB, 0, out, leadOut);
-  };
+  }
 }

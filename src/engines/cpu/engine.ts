@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { Worker } from "node:worker_threads";
+import { startWorker } from "../../core/worker.js";
 import type { Engine } from "../../graph/engine.js";
 import { noiseKey } from "../../graph/noise.js";
 import { compile } from "./compile.js";
@@ -25,7 +25,7 @@ export function cpuEngine({ blasLibrary, ...options }: CpuOptions): Engine {
 
     const workers = Array.from({ length: threads - 1 }, (_, index) => {
       const workerData: WorkerData = { compiled, thread: index + 1, team: team.shared, blasLibrary };
-      return new Worker(new URL("./worker.js", import.meta.url), { workerData });
+      return startWorker(new URL("./worker.js", import.meta.url), workerData);
     });
     const close = async (): Promise<void> => void (await Promise.all(workers.map((worker) => worker.terminate())));
     await Promise.all(workers.map((worker) => once(worker, "message"))).catch(async (error: unknown) => {

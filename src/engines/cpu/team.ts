@@ -3,8 +3,10 @@
 /** Slots of the shared array. The two that threads contend for are on cache lines of their own. */
 const [arrivals, generation, sleepers, failed, graphSlot, keySlot] = [0, 16, 32, 33, 34, 35];
 
-/** About 100 µs: longer than threads usually drift apart, and than a sleeping core takes to wake. */
-const spins = Number(process.env.SPINS ?? 100_000);
+/** Within a graph, a wait longer than this means that a thread has lost its core, and sleeping frees one for it. */
+const spinWithinGraphMs = 0.15;
+/** Between graphs it covers a simulator's step, after which waking a sleeping core would cost more than the step. */
+const spinBetweenGraphsMs = 1;
 
 export class Team {
   readonly #slots: Int32Array;
@@ -17,7 +19,9 @@ export class Team {
   }
 
   /** Returns once every thread has called it. */
-  readonly barrier = (): void => {
+  readonly barrier = (): void => this.#meet(spinWithinGraphMs);
+
+  #meet(spinMs: number): void {
     const slots = this.#slots;
     const current = Atomics.load(slots, generation);
     if (Atomics.add(slots, arrivals, 1) === this.threads - 1) {
@@ -26,14 +30,21 @@ export class Team {
       if (Atomics.load(slots, sleepers) > 0) Atomics.notify(slots, generation);
       return;
     }
-    for (let spin = 0; spin < spins; spin++) if (Atomics.load(slots, generation) !== current) return;
+    if (this.#spin(current)) return;
+    for (const endMs = performance.now() + spinMs; performance.now() < endMs;) if (this.#spin(current)) return;
     Atomics.add(slots, sleepers, 1);
     while (Atomics.load(slots, generation) === current) {
       if (Atomics.load(slots, failed)) throw new Error("A thread of the cpu engine has failed");
       Atomics.wait(slots, generation, current, 1000);
     }
     Atomics.sub(slots, sleepers, 1);
-  };
+  }
+
+  /** Watches for some microseconds. True if the others have arrived. */
+  #spin(current: number): boolean {
+    for (let turn = 0; turn < 10_000; turn++) if (Atomics.load(this.#slots, generation) !== current) return true;
+    return false;
+  }
 
   /** On the first thread: sets the others going on a graph. */
   start(graph: number, noiseKey: number): void {
@@ -46,7 +57,7 @@ export class Team {
   follow(runners: readonly ((noiseKey: number) => void)[]): never {
     try {
       for (;;) {
-        this.barrier();
+        this.#meet(spinBetweenGraphsMs);
         runners[this.#slots[graphSlot]](this.#slots[keySlot]);
       }
     } finally {
