@@ -8,7 +8,7 @@ const allowed = {
   store: [],
   engines: ["graph"],
   policy: ["graph", "engines/cpu"],
-  learn: ["graph", "policy"],
+  learn: ["graph", "policy", "engines/cpu"],
   robot: ["config", "safety"],
 };
 

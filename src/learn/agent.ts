@@ -15,6 +15,8 @@ export interface Batch {
   readonly nextObservations: Tensor;
   /** [rows, 1]: the weight of the next observation's value. Zero after a terminal state. */
   readonly discounts: Tensor;
+  /** How many of the rows, from the first, are demonstrations. */
+  readonly demonstratedRows?: number;
 }
 
 /** One update. It returns scalars worth plotting, by name. */
@@ -22,11 +24,13 @@ export type Update = (state: State, batch: Batch) => Record<string, Tensor>;
 
 /** An algorithm. Its methods are traced once, so they may use only tensors and `state`. */
 export interface Agent {
-  /** Actions in -1..1 to train with. */
-  explore(state: State, observations: Tensor): Tensor;
+  /** Actions in -1..1 to train with. `noise` is standard normal, and shaped like them. */
+  explore(state: State, observations: Tensor, noise: Tensor): Tensor;
   /** Actions in -1..1 to evaluate and deploy. */
   exploit(state: State, observations: Tensor): Tensor;
   readonly updates: Readonly<Record<string, Update>>;
+  /** Moves the policy toward the batch's actions. */
+  readonly clone: Update;
   /** Which of `updates` comes after `count` earlier ones. */
   updateAfter(count: number): string;
 }

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers/promises";
+import { Outcome } from "../core/environment.js";
 import type { Step } from "../core/environment.js";
 import { NonFiniteError } from "../core/errors.js";
 import { deriveSeed, Random } from "../core/random.js";
@@ -5,12 +7,13 @@ import { restoreArrays } from "../core/saved.js";
 import type { LiveArrays, LoadArray, SavedArrays } from "../core/saved.js";
 import type { Engine, Session } from "../graph/engine.js";
 import { sizeOf } from "../graph/graph.js";
+import type { Program } from "../graph/graph.js";
 import type { Variable } from "../graph/state.js";
 import { trace } from "../graph/trace.js";
 import type { PolicyNetwork } from "../policy/network.js";
 import { NStepWindows } from "./n-step.js";
 import { Normalizer } from "./normalizer.js";
-import { checkBounded, metricPrefix, policyStep, trainingSteps } from "./program.js";
+import { actingSteps, checkBounded, metricPrefix, policyStep, trainingSteps } from "./program.js";
 import type { Parts } from "./program.js";
 import { Replay } from "./replay.js";
 import { sac } from "./sac.js";
@@ -22,19 +25,40 @@ export function initialValues(variable: Variable, seed: number): Float32Array {
   return Float32Array.from({ length: sizeOf(shape) }, () => initial?.(random) ?? 0);
 }
 
+/** Unbroken steps that a person or a script took. */
+export interface Demonstration {
+  /** [steps + 1, observation size] */
+  readonly observations: Float32Array;
+  /** [steps, action size], in -1..1. */
+  readonly actions: Float32Array;
+  readonly rewards: Float32Array;
+  /** Whether the last step ended the task itself, as against being merely the last that was shown. */
+  readonly terminated: boolean;
+}
+
 const [wander, explore] = [["wander"], ["explore"]];
+const clonesPerRun = 100;
+/** These have a row for each copy, and nothing learned in them. */
+const perCopyVariables = ["observations", "actions", "commands", "explorationNoise"];
 
 /** An agent with its replay and statistics, running on an engine. It knows nothing of episodes or files. */
 export class Learner {
   readonly #parts: Parts;
-  /** All but the replay table, which saves itself. */
+  /** All but the replays' tables, which save themselves. */
   readonly #variables: readonly Variable[];
   readonly #seen: Normalizer;
   readonly #windows: NStepWindows;
   readonly #updates = new Float64Array(1);
   readonly #arrays: LiveArrays;
 
-  static async start(spec: Parts["spec"], settings: SacSettings, engine: Engine, seed: number): Promise<Learner> {
+  /** `demonstrationCapacity` is the most demonstrated steps that it will keep. */
+  static async start(
+    spec: Parts["spec"],
+    settings: SacSettings,
+    engine: Engine,
+    seed: number,
+    demonstrationCapacity = 0,
+  ): Promise<Learner> {
     checkBounded(spec);
     const sizes = { observation: spec.observation.names.length, action: spec.action.names.length };
     const seen = new Normalizer(sizes.observation);
@@ -42,12 +66,15 @@ export class Learner {
       spec,
       agent: sac(sizes, settings),
       replay: new Replay(sizes, settings.replayCapacity),
+      demonstrations: demonstrationCapacity ? new Replay(sizes, demonstrationCapacity, "demonstrations") : undefined,
       normalizer: settings.normalizeObservations ? seen : undefined,
       batchSize: settings.batchSize,
+      noiseCorrelation: settings.noiseCorrelation,
+      clones: settings.cloningUpdates > 0,
     };
     const program = trace(trainingSteps(parts));
     const session = await engine(program, seed);
-    const variables = program.declared.filter((variable) => variable !== parts.replay.table);
+    const variables = program.declared.filter((variable) => !variable.name.endsWith(".table"));
     for (const variable of variables) session.write(variable.name, initialValues(variable, seed));
     return new Learner(session, settings, { parts, variables, seen });
   }
@@ -69,13 +96,23 @@ export class Learner {
     return this.#updates[0];
   }
 
+  /** Whether the step after `steps` is part of a random warm-up. A cloned policy has better ideas than that. */
+  actsAtRandom(steps: number): boolean {
+    return steps < this.settings.randomSteps && this.settings.cloningUpdates === 0;
+  }
+
+  /** Takes rows of observations into the running statistics. `act` does so itself. */
+  observe(observations: Float32Array): void {
+    this.#seen.add(observations);
+    this.#parts.normalizer?.publish(this.session);
+  }
+
   /** Chooses each copy's action, in -1..1 and as a command in the environment's units. `steps` have been taken so far. */
   async act(observations: Float32Array, steps: number, actions: Float32Array, commands: Float32Array): Promise<void> {
     const { session } = this;
-    this.#seen.add(observations);
-    this.#parts.normalizer?.publish(session);
+    this.observe(observations);
     session.write("observations", observations);
-    await session.run(steps < this.settings.randomSteps ? wander : explore, steps);
+    await session.run(this.actsAtRandom(steps) ? wander : explore, steps);
     const reading = Promise.all([session.read("actions"), session.read("commands")]);
     // This step's updates come next in any case. Queued now, they keep a GPU busy while the actions travel back.
     if (session.queuesRuns) void this.learn(steps + this.#parts.spec.copies);
@@ -87,6 +124,33 @@ export class Learner {
 
   remember(observations: Float32Array, actions: Float32Array, step: Step): void {
     this.#windows.add(observations, actions, step);
+  }
+
+  demonstrate({ observations, actions, rewards, terminated }: Demonstration): void {
+    const { demonstrations } = this.#parts;
+    if (!demonstrations) throw new Error("This learner was started with no room for demonstrations");
+    const { observation, action } = demonstrations.sizes;
+    const options = { ...this.#windows.options, copies: 1 };
+    const windows = new NStepWindows(demonstrations.sizes, options, (row) => demonstrations.add(this.session, row));
+    const ending = terminated ? Outcome.terminated : Outcome.truncated;
+    for (let step = 0; step < rewards.length; step++) {
+      windows.add(observations.subarray(step * observation), actions.subarray(step * action), {
+        observations: observations.subarray((step + 1) * observation),
+        rewards: rewards.subarray(step),
+        outcomes: Uint8Array.of(step + 1 < rewards.length ? Outcome.running : ending),
+        successes: null,
+      });
+    }
+    this.observe(observations);
+  }
+
+  /** Behaviour cloning: makes all the `cloningUpdates`. */
+  async clone(signal?: AbortSignal): Promise<void> {
+    const { cloningUpdates } = this.settings;
+    for (let done = 0; done < cloningUpdates; done += clonesPerRun) {
+      await this.session.run(Array<string>(Math.min(clonesPerRun, cloningUpdates - done)).fill("clone"), done);
+      await setImmediate(undefined, { signal });
+    }
   }
 
   /** Makes whatever updates are still owed by the time that `steps` steps have been taken. */
@@ -115,10 +179,7 @@ export class Learner {
   /** The deterministic policy as it now stands, with observations like those seen so far to check it on. */
   async policy(): Promise<{ network: PolicyNetwork; examples: Float32Array[] }> {
     const { graphs, declared } = trace({ policy: policyStep(this.#parts) });
-    const weights = new Map<string, Float32Array>();
-    for (const { name } of declared.filter((used) => this.#variables.some((own) => own.name === used.name))) {
-      weights.set(name, this.#checkFinite(name, await this.session.read(name)).slice());
-    }
+    const weights = await this.#weightsAmong(declared);
     const random = new Random(0);
     const examples = Array.from({ length: 8 }, () =>
       Float32Array.from(this.#seen.mean, (mean, index) => random.normal(mean, this.#seen.deviation(index))),
@@ -126,16 +187,47 @@ export class Learner {
     return { network: { action: graphs.get("policy")!.get("action")!, weights }, examples };
   }
 
+  /** What an `Explorer` is made from, and a way to fetch its newest weights. */
+  explorer(): { program: Program; weights: () => Promise<Map<string, Float32Array>> } {
+    const { declared, ...program } = trace(actingSteps({ ...this.#parts, spec: { ...this.#parts.spec, copies: 1 } }));
+    return { program, weights: () => this.#weightsAmong(declared) };
+  }
+
   async *save(): SavedArrays {
     yield* Object.entries(this.#arrays);
     for (const { name } of this.#variables) yield [name, this.#checkFinite(name, await this.session.read(name))];
-    yield* this.#parts.replay.save(this.session);
+    for (const replay of this.#replays) yield* replay.save(this.session);
   }
 
   restore(load: LoadArray): void {
     restoreArrays(this.#arrays, load);
     for (const { name } of this.#variables) this.session.write(name, new Float32Array(load(name)));
-    this.#parts.replay.restore(this.session, load);
+    for (const replay of this.#replays) replay.restore(this.session, load);
+  }
+
+  /** Takes what another run has learned (networks, optimisers, statistics), but not its experience or its counts. */
+  adopt(load: LoadArray): void {
+    restoreArrays(this.#seen.arrays, load);
+    const isLearned = (name: string): boolean =>
+      !perCopyVariables.includes(name) && !name.endsWith(".count") && !name.startsWith(metricPrefix);
+    for (const { name, shape } of this.#variables.filter(({ name }) => isLearned(name))) {
+      const values = new Float32Array(sizeOf(shape));
+      restoreArrays({ [name]: values }, load);
+      this.session.write(name, values);
+    }
+  }
+
+  get #replays(): Replay[] {
+    return [this.#parts.replay, this.#parts.demonstrations].filter((replay) => replay !== undefined);
+  }
+
+  async #weightsAmong(used: readonly Variable[]): Promise<Map<string, Float32Array>> {
+    const weights = new Map<string, Float32Array>();
+    for (const { name } of this.#variables) {
+      if (perCopyVariables.includes(name) || !used.some((variable) => variable.name === name)) continue;
+      weights.set(name, this.#checkFinite(name, await this.session.read(name)).slice());
+    }
+    return weights;
   }
 
   #checkFinite(what: string, values: Float32Array): Float32Array {

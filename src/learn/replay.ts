@@ -16,22 +16,30 @@ export function rowWidth({ observation, action }: Sizes): number {
   return 2 * observation + action + 2;
 }
 
+export function batchOf(rows: tf.Tensor, { observation, action }: Sizes): Batch {
+  const columns = tf.split(rows, [observation, action, 1, 1, observation], 1);
+  const [observations, actions, rewards, discounts, nextObservations] = columns;
+  return { observations, actions, rewards, discounts, nextObservations };
+}
+
 /** A ring of the latest transitions, kept on the engine's device and sampled there. */
 export class Replay {
   readonly table: Variable;
   readonly #width: number;
   readonly #capacity: number;
-  readonly #countVariable: Variable = { name: "replay.count", shape: [] };
+  readonly #countVariable: Variable;
   readonly #added = new Float64Array(1);
   readonly #scratch = new Float32Array(1);
 
   constructor(
     readonly sizes: Sizes,
     capacity?: number,
+    readonly name = "replay",
   ) {
+    this.#countVariable = { name: `${name}.count`, shape: [] };
     this.#width = rowWidth(sizes);
     this.#capacity = capacity ?? Math.min(usualCapacity, Math.floor(usualMostFloats / this.#width));
-    this.table = { name: "replay.table", shape: [this.#capacity, this.#width] };
+    this.table = { name: `${name}.table`, shape: [this.#capacity, this.#width] };
   }
 
   get count(): number {
@@ -45,29 +53,28 @@ export class Replay {
     session.write(this.#countVariable.name, this.#scratch);
   }
 
-  sample(state: State, rows: number): Batch {
-    const { observation, action } = this.sizes;
-    const drawn = state.sampleRows(state.read(this.table), state.read(this.#countVariable), rows);
-    const columns = tf.split(drawn, [observation, action, 1, 1, observation], 1);
-    const [observations, actions, rewards, discounts, nextObservations] = columns;
-    return { observations, actions, rewards, discounts, nextObservations };
+  /** Rows drawn at random. While this is empty they come from `standIn`. */
+  sample(state: State, rows: number, standIn?: Replay): tf.Tensor {
+    const count = state.read(this.#countVariable);
+    const drawn = state.sampleRows(state.read(this.table), count, rows);
+    return standIn ? tf.where(tf.greater(count, 0), drawn, standIn.sample(state, rows)) : drawn;
   }
 
   async *save(session: Session): SavedArrays {
-    yield ["replay.added", this.#added];
+    yield [`${this.name}.added`, this.#added];
     const floats = this.count * this.#width;
     for (let offset = 0; offset < floats; offset += pieceFloats) {
       yield [
-        `replay.from.${offset}`,
+        `${this.name}.from.${offset}`,
         await session.read(this.table.name, offset, Math.min(pieceFloats, floats - offset)),
       ];
     }
   }
 
   restore(session: Session, load: LoadArray): void {
-    restoreArrays({ "replay.added": this.#added }, load);
+    restoreArrays({ [`${this.name}.added`]: this.#added }, load);
     for (let offset = 0; offset < this.count * this.#width;) {
-      const piece = new Float32Array(load(`replay.from.${offset}`));
+      const piece = new Float32Array(load(`${this.name}.from.${offset}`));
       session.write(this.table.name, piece, offset);
       offset += piece.length;
     }

@@ -1,6 +1,7 @@
 // Soft Actor-Critic, as in Haarnoja et al., "Soft Actor-Critic Algorithms and Applications" (2018).
 import * as tf from "@tensorflow/tfjs-core";
 import type { State, Variable } from "../graph/state.js";
+import { actorPenalties, cloningLoss } from "./actor-losses.js";
 import { Adam } from "./adam.js";
 import type { Agent, Batch, Sizes, Update } from "./agent.js";
 import { Network, TargetWeights } from "./networks.js";
@@ -8,6 +9,7 @@ import type { SacSettings } from "./settings.js";
 import { normalNoise, SquashedGaussian } from "./squashed-gaussian.js";
 
 type Tensor = tf.Tensor;
+type Assessment = Record<"lower" | "soft" | "logProbabilities", Tensor>;
 
 export function sac(sizes: Sizes, settings: SacSettings): Agent {
   const { hidden, layerNorm, learningRate } = settings;
@@ -26,9 +28,8 @@ export function sac(sizes: Sizes, settings: SacSettings): Agent {
     return tf.exp(state.read(logTemperature));
   }
 
-  function sample(state: State, weights: Tensor[], observations: Tensor): ReturnType<SquashedGaussian["sample"]> {
-    const policy = new SquashedGaussian(actor.apply(weights, observations));
-    return policy.sample(normalNoise(state, policy.mean.shape));
+  function policyAt(weights: Tensor[], observations: Tensor): SquashedGaussian {
+    return new SquashedGaussian(actor.apply(weights, observations));
   }
 
   /** [2, rows, 1]: each critic's value. */
@@ -36,17 +37,18 @@ export function sac(sizes: Sizes, settings: SacSettings): Agent {
     return critics.apply(weights, tf.concat([observations, actions], 1));
   }
 
-  /** The lower critic's value plus the entropy bonus, for an action drawn from the actor (equation 3). */
-  function softValues(state: State, actorWeights: Tensor[], criticWeights: Tensor[], observations: Tensor): Tensor[] {
-    const { actions, logProbabilities } = sample(state, actorWeights, observations);
+  /** For an action drawn from `policy`: the lower critic's value, and that with the entropy bonus (equation 3). */
+  function assess(state: State, policy: SquashedGaussian, criticWeights: Tensor[], observations: Tensor): Assessment {
+    const { actions, logProbabilities } = policy.sample(normalNoise(state, policy.mean.shape));
     const lower = tf.min(values(criticWeights, observations, actions), 0);
-    return [tf.sub(lower, tf.mul(temperature(state), logProbabilities)), logProbabilities];
+    return { lower, soft: tf.sub(lower, tf.mul(temperature(state), logProbabilities)), logProbabilities };
   }
 
   /** Equation 5. The target is computed outside the loss, so no gradient reaches it. */
   const updateCritics: Update = (state, batch) => {
-    const [nextValues] = softValues(state, actor.read(state), targets.read(state), batch.nextObservations);
-    const wanted = tf.add(batch.rewards, tf.mul(batch.discounts, nextValues));
+    const nextPolicy = policyAt(actor.read(state), batch.nextObservations);
+    const next = assess(state, nextPolicy, targets.read(state), batch.nextObservations);
+    const wanted = tf.add(batch.rewards, tf.mul(batch.discounts, settings.entropyInTarget ? next.soft : next.lower));
     // Half of each critic's mean squared error, summed over the two.
     const loss = criticOptimizer.minimize(state, (weights) =>
       tf.mean(tf.square(tf.sub(values(weights, batch.observations, batch.actions), wanted))),
@@ -59,9 +61,11 @@ export function sac(sizes: Sizes, settings: SacSettings): Agent {
   function updateActor(state: State, batch: Batch): { loss: Tensor; entropy: Tensor } {
     let entropy!: Tensor;
     const loss = actorOptimizer.minimize(state, (weights) => {
-      const [actorValues, logProbabilities] = softValues(state, weights, critics.read(state), batch.observations);
+      const policy = policyAt(weights, batch.observations);
+      const { soft, logProbabilities } = assess(state, policy, critics.read(state), batch.observations);
       entropy = tf.keep(tf.neg(tf.mean(logProbabilities)));
-      return tf.neg(tf.mean(actorValues));
+      const penalties = actorPenalties(settings, batch, policy, (observations) => policyAt(weights, observations));
+      return penalties.reduce((sum, penalty) => tf.add(sum, penalty), tf.neg(tf.mean(soft)));
     });
     return { loss, entropy };
   }
@@ -79,8 +83,13 @@ export function sac(sizes: Sizes, settings: SacSettings): Agent {
   };
 
   return {
-    explore: (state, observations) => sample(state, actor.read(state), observations).actions,
-    exploit: (state, observations) => new SquashedGaussian(actor.apply(actor.read(state), observations)).mode(),
+    explore: (state, observations, noise) => policyAt(actor.read(state), observations).sample(noise).actions,
+    exploit: (state, observations) => policyAt(actor.read(state), observations).mode(),
+    clone: (state, { observations, actions }) => ({
+      "loss/cloning": actorOptimizer.minimize(state, (weights) =>
+        cloningLoss(policyAt(weights, observations), actions),
+      ),
+    }),
     updates: { all: updateAll, ...(settings.policyDelay > 1 && { critics: updateCritics }) },
     updateAfter: (count) => ((count + 1) % settings.policyDelay === 0 ? "all" : "critics"),
   };

@@ -2,6 +2,7 @@ import { stringify } from "yaml";
 import { InputError, messageOf, NonFiniteError, ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
 import type { Reporter } from "../core/reporter.js";
+import { sacSettingsSchema } from "../learn/settings.js";
 import { Training } from "../learn/training.js";
 import { replaceFile } from "../store/atomic.js";
 import { Checkpoint } from "../store/checkpoint.js";
@@ -83,8 +84,10 @@ export async function resume(path: string, options: ResumeOptions = {}): Promise
     const { experiment, bestReturn } = checkpoint.about as RunRecord;
     const { steps = experiment.settings.steps, threads = experiment.settings.threads } = options;
     const code = { ...experiment.code, python: options.python ?? experiment.code.python };
+    // A setting newer than the checkpoint takes its default, which leaves it off.
+    const sac = sacSettingsSchema.parse(experiment.settings.sac);
     const record = {
-      experiment: { ...experiment, code, settings: { ...experiment.settings, steps, threads } },
+      experiment: { ...experiment, code, settings: { ...experiment.settings, sac, steps, threads } },
       bestReturn,
     };
     return await folder.whileLocked(() =>

@@ -21,6 +21,8 @@ const everything = {
   normalizeObservations: true,
   updatesPerStep: 0.7,
   replayCapacity: 25,
+  noiseCorrelation: 0.8,
+  smoothness: 0.5,
 };
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
 const output = (state, name, value) => state.write({ name, shape: value.shape }, value);
@@ -247,8 +249,7 @@ it("by default layers are 256 wide, the deviation depends on the state, and eval
   const agent = sac({ observation: 1, action: 1 }, sacSettingsSchema.parse({}));
   const observations = [[-3], [3]];
   const found = await runOnce((state) => {
-    const fixedNoise = { ...state, uniform: (shape) => tf.fill(shape, 0.9) };
-    output(state, "explored", agent.explore(fixedNoise, tf.tensor2d(observations)));
+    output(state, "explored", agent.explore(state, tf.tensor2d(observations), tf.fill([2, 1], 0.4)));
     output(state, "exploited", agent.exploit({ read: state.read }, tf.tensor2d(observations)));
   });
   const [left, right] = found.explored.map((action, row) => Math.atanh(action) - Math.atanh(found.exploited[row]));

@@ -36,7 +36,11 @@ export function pointEnvironment({ copies = 1, reach = 1 } = {}) {
   });
 }
 
-export async function startTraining(environment, settings = {}, { seed = 0, engine = plainEngine } = {}) {
+export async function startTraining(
+  environment,
+  settings = {},
+  { seed = 0, engine = plainEngine, demonstrated = 0 } = {},
+) {
   const complete = sacSettingsSchema.parse({
     hidden: [16, 16],
     batchSize: 16,
@@ -44,7 +48,7 @@ export async function startTraining(environment, settings = {}, { seed = 0, engi
     replayCapacity: 5000,
     ...settings,
   });
-  const learner = await Learner.start(environment.spec, complete, engine, seed);
+  const learner = await Learner.start(environment.spec, complete, engine, seed, demonstrated);
   onTestFinished(() => learner.session.close());
   return new Training(environment, learner, seed);
 }

@@ -1,0 +1,41 @@
+// What an actor may be asked for besides return: to move smoothly, and to do as it was shown.
+import * as tf from "@tensorflow/tfjs-core";
+import type { Batch } from "./agent.js";
+import type { SacSettings } from "./settings.js";
+import type { SquashedGaussian } from "./squashed-gaussian.js";
+
+type Tensor = tf.Tensor;
+
+/** A cloned policy goes on to explore this near to what it was shown. */
+const clonedDeviation = 0.2;
+
+/** [rows, 1] */
+function squaredDistances(some: Tensor, others: Tensor | number): Tensor {
+  return tf.sum(tf.square(tf.sub(some, others)), -1, true);
+}
+
+export function cloningLoss(policy: SquashedGaussian, actions: Tensor): Tensor {
+  const deviationErrors = squaredDistances(policy.logDeviation, Math.log(clonedDeviation));
+  return tf.mean(tf.add(squaredDistances(policy.mode(), actions), tf.mul(deviationErrors, 0.1)));
+}
+
+/** Scalars to add to the actor's loss. `policy` is `policyAt` the batch's observations. */
+export function actorPenalties(
+  { smoothness, cloningWeight }: SacSettings,
+  { actions, nextObservations, demonstratedRows = 0 }: Batch,
+  policy: SquashedGaussian,
+  policyAt: (observations: Tensor) => SquashedGaussian,
+): Tensor[] {
+  const penalties: Tensor[] = [];
+  if (smoothness > 0) {
+    // The temporal term of CAPS (Mysore et al., 2021).
+    penalties.push(tf.mul(tf.mean(squaredDistances(policy.mode(), policyAt(nextObservations).mode())), smoothness));
+  }
+  if (cloningWeight > 0 && demonstratedRows > 0) {
+    const shares = Array.from({ length: actions.shape[0] }, (_, row) => [
+      row < demonstratedRows ? cloningWeight / demonstratedRows : 0,
+    ]);
+    penalties.push(tf.sum(tf.mul(squaredDistances(policy.mode(), actions), shares)));
+  }
+  return penalties;
+}
