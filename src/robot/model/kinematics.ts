@@ -57,6 +57,8 @@ export class Kinematics {
   readonly #constants: Float64Array;
   /** For each coupling, its axis and anchor in the world. */
   readonly #lines: Float64Array;
+  readonly #lastPosition: Float64Array;
+  #isPlaced = false;
 
   /** `joints` gives the order of the positions that `update` takes. */
   constructor(model: RobotModel, joints: NamedJoints) {
@@ -79,10 +81,18 @@ export class Kinematics {
       ]),
     );
     this.#lines = new Float64Array(6 * this.#couplings.length);
+    this.#lastPosition = new Float64Array(joints.length);
   }
 
   /** Moves the joints to `position`. Like the methods that read the result, it allocates nothing. */
   update(position: Float64Array): void {
+    // Many terms of a task ask about the same pose.
+    let isSame = this.#isPlaced;
+    for (let at = 0; at < position.length && isSame; at++) isSame = position[at] === this.#lastPosition[at];
+    if (isSame) return;
+    this.#lastPosition.set(position);
+    this.#isPlaced = true;
+
     const frames = this.#frames;
     let next = 0;
     for (let body = 0; body < this.#parents.length; body++) {
@@ -134,6 +144,19 @@ export class Kinematics {
     const frame = (body + 1) * frameSize;
     turn(this.#frames, frame, local, from, world, to);
     for (let row = 0; row < 3; row++) world[to + row] += this.#frames[frame + 9 + row];
+  }
+
+  /** Rewrites a point or a direction of the world as `body` sees it. */
+  express(body: number, kind: "point" | "direction", vector: Float64Array): void {
+    const frames = this.#frames;
+    const frame = (body + 1) * frameSize;
+    if (kind === "point") for (let row = 0; row < 3; row++) vector[row] -= frames[frame + 9 + row];
+    const x = vector[0];
+    const y = vector[1];
+    const z = vector[2];
+    for (let axis = 0, at = frame; axis < 3; axis++, at += 3) {
+      vector[axis] = frames[at] * x + frames[at + 1] * y + frames[at + 2] * z;
+    }
   }
 
   /** Writes, for each joint, the velocity (x, y, z) that a unit of its speed gives `point`, which is fixed to `body`. */

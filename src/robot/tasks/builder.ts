@@ -11,6 +11,8 @@ export type Measurement = TaskNeeds["measurements"][number];
 
 /** A point on the robot, such as its tool's tip. */
 export interface Tip {
+  /** The index of the body that carries it. */
+  readonly body: number;
   /** Where it is, as of the last `update`. */
   readonly point: Float64Array;
   /** The joints that move it. */
@@ -24,6 +26,7 @@ export interface Tip {
 export class TaskBuilder {
   readonly measurements: Measurement[] = [];
   readonly signals: SignalNeed[] = [];
+  readonly kinematics: Kinematics;
   memorySize = 0;
 
   constructor(
@@ -31,7 +34,9 @@ export class TaskBuilder {
     readonly model: RobotModel,
     /** The whole task, as written. */
     readonly definition: Config,
-  ) {}
+  ) {
+    this.kinematics = new Kinematics(model, robot.joints);
+  }
 
   /** The indices of the joints that a list names, or `otherwise` if there is no list. */
   joints(list: Config, otherwise: readonly number[]): readonly number[] {
@@ -88,8 +93,9 @@ export class TaskBuilder {
     const { body } = site;
     const local = Float64Array.from(site.position);
     const point = new Float64Array(3);
-    const kinematics = new Kinematics(this.model, this.robot.joints);
+    const { kinematics } = this;
     return {
+      body,
       point,
       joints: couplings(this.model, this.robot.joints)
         .filter(({ joint }) => lineage(this.model, body).includes(joint.body))

@@ -81,6 +81,30 @@ function inMetres(axes: readonly string[]): Reading["parts"] {
   return axes.map((name) => ({ name, unit: "m" }));
 }
 
+/** A reading in the world's axes, which the term's `frame` turns into a body's. */
+function inSpace(kind: "point" | "direction", create: ReadingKind["create"], keys: string[] = []): ReadingKind {
+  return {
+    keys: ["frame", ...keys],
+    create(context) {
+      const reading = create(context);
+      const { builder } = context;
+      const written = context.term.at("frame");
+      if (written.value === undefined) return reading;
+      if (reading.parts.length !== 3) throw written.error("only a reading with x, y and z has a frame.");
+      const { body, joints } = builder.tip(written);
+      builder.measure(joints, "position");
+      return {
+        parts: reading.parts.map(({ name, unit }) => ({ name: `${written.parse(z.string())}.${name}`, unit })),
+        read(state, values) {
+          reading.read(state, values);
+          builder.kinematics.update(state.position);
+          builder.kinematics.express(body, kind, values);
+        },
+      };
+    },
+  };
+}
+
 function signalReader(start: number): Reading["read"] {
   return ({ signals }, values) => {
     for (let at = 0; at < values.length; at++) values[at] = signals[start + at];
@@ -164,9 +188,9 @@ export const readings: Readonly<Record<string, ReadingKind>> = {
     for (let at = 0; at < values.length; at++) values[at] = state.action[at] - values[at];
   }),
 
-  tip: {
-    keys: ["site"],
-    create({ builder, term }) {
+  tip: inSpace(
+    "point",
+    ({ builder, term }) => {
       const tip = builder.tip(term.at("site"));
       builder.measure(tip.joints, "position");
       return {
@@ -177,16 +201,18 @@ export const readings: Readonly<Record<string, ReadingKind>> = {
         },
       };
     },
-  },
+    ["site"],
+  ),
 
-  goal: { create: (context) => ({ parts: inMetres(goalOf(context).axes), read: signalReader(goalOf(context).start) }) },
+  goal: inSpace("point", (context) => {
+    const { axes, start } = goalOf(context);
+    return { parts: inMetres(axes), read: signalReader(start) };
+  }),
 
-  goalOffset: {
-    create(context) {
-      const goal = goalOf(context);
-      return { parts: inMetres(goal.axes), read: (state, values) => goal.offset(state, values) };
-    },
-  },
+  goalOffset: inSpace("direction", (context) => {
+    const goal = goalOf(context);
+    return { parts: inMetres(goal.axes), read: (state, values) => goal.offset(state, values) };
+  }),
 
   goalBearing: {
     create(context) {
