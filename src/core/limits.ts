@@ -6,7 +6,7 @@ export type Range = readonly [low: number, high: number];
 export interface GripperLimits {
   /** The end of the position range at which the jaws are shut. */
   readonly closes: "low" | "high";
-  /** How far past the measured position the goal may lie while the jaws are blocked. */
+  /** How far past the jaws the goal is held, once they are blocked by more than the following error. */
   readonly squeeze: number;
   /** The share of the actuator's full effort, 0 to 1, that the driver caps it at. */
   readonly effortShare: number;

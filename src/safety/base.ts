@@ -21,7 +21,7 @@ function kinematicsOf(drive: BaseDrive): { linear: [number, number]; angular: [n
 
 /**
  * Limits a mobile base as a whole, by rewriting what its two joints want into what they may do this tick.
- * Both are always scaled alike, so that the base keeps to its curve as it slows.
+ * The base's own limits scale both alike, so that it keeps to its curve as it slows.
  */
 export class Base {
   readonly joints: readonly Joint[];

@@ -20,6 +20,7 @@ export class EffortJoint extends Joint<EffortJointLimits> {
   effort = 0;
   /** Recent commands, averaged: what it takes to bear the joint's weight. */
   bearing = 0;
+  relaxed = false;
 
   get commandedVelocity(): number {
     return 0;
@@ -31,6 +32,18 @@ export class EffortJoint extends Joint<EffortJointLimits> {
 
   get arrived(): boolean {
     return this.atRest && this.nearGoal;
+  }
+
+  override setGoal(goal: number): void {
+    super.setGoal(goal);
+    this.relaxed = false;
+  }
+
+  /** What overloads it may be an obstacle, so it starts again from no effort. If it is weight, the joint sags. */
+  override relax(): void {
+    if (this.relaxed || !this.watch.pushing) return;
+    this.relaxed = true;
+    this.bearing = 0;
   }
 
   follow(): void {

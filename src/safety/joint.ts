@@ -79,7 +79,7 @@ export abstract class Joint<Limits extends JointLimits = JointLimits> {
     this.goal = clamp(goal, this.range.low, this.range.high);
   }
 
-  /** Stops pushing against whatever has blocked the robot. Only a position joint goes on pushing once stopped. */
+  /** Stops pushing against whatever has blocked the robot. A velocity joint has stopped pushing once it has braked. */
   relax(): void {}
 
   /** Takes back this tick's `follow` or `rest`, and brakes instead. */

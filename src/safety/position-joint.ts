@@ -7,6 +7,11 @@ import { Engaged } from "./verdict.js";
 export class PositionJoint extends Joint<MotionJointLimits> {
   /** Where it is heading this tick. */
   target = 0;
+  /**
+   * The measured position, less any leap that no joint could make. It relaxes to this, so that a wild reading cannot
+   * send a stopped robot across its range.
+   */
+  believed = 0;
   relaxDue = false;
   relaxed = false;
 
@@ -20,6 +25,11 @@ export class PositionJoint extends Joint<MotionJointLimits> {
 
   get arrived(): boolean {
     return this.atRest && this.value === this.target;
+  }
+
+  override arm(holding: boolean): void {
+    this.believed = this.reading.position;
+    super.arm(holding);
   }
 
   override setGoal(goal: number): void {
@@ -44,7 +54,7 @@ export class PositionJoint extends Joint<MotionJointLimits> {
     if (this.relaxDue && (this.watch.pushing || this.recent.steady)) {
       this.relaxDue = false;
       this.relaxed = true;
-      if (!this.reading.freshness.stale && !this.watch.grasping) this.goal = this.#reachable(this.reading.position);
+      if (!this.reading.freshness.stale && !this.watch.grasping) this.goal = this.#reachable(this.believed);
     }
     if (Number.isNaN(this.goal)) this.#approach(this.motion.stopPosition, this.limits.velocity);
     else this.#approach(this.goal, this.relaxed ? this.limits.velocity : this.thresholds.slowSpeed);
@@ -56,7 +66,10 @@ export class PositionJoint extends Joint<MotionJointLimits> {
   }
 
   protected locate(): void {
-    this.watch.followingError = excess(this.reading.position, this.recent.low, this.recent.high);
+    const { position } = this.reading;
+    const leap = this.thresholds.overspeed * this.tick.elapsedSeconds;
+    this.believed = clamp(position, this.believed - leap, this.believed + leap);
+    this.watch.followingError = excess(position, this.recent.low, this.recent.high);
   }
 
   protected brake(): void {

@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { Random } from "../../src/core/random.js";
 import { Engaged } from "../../src/safety/verdict.js";
 import { motor, Rig, servo, slide, wheel } from "../support/gate-rig.js";
@@ -105,12 +105,16 @@ test("noise does not let a velocity joint sink through the margin", () => {
 });
 
 test("a wild velocity reading does not keep the guard searching", () => {
-  const measureGaps = vi.fn((_, gaps) => gaps.fill(0.02));
+  let measured = 0;
+  const measureGaps = (_, gaps) => {
+    measured++;
+    gaps.fill(0.02);
+  };
   const collisionModel = { pairs: ["far"], reach: [1], measureGaps };
   const rig = new Rig([motor()], { collisionModel });
   rig.tamper = ({ velocity }) => velocity.fill(100);
   rig.tick([0]);
-  expect(measureGaps.mock.calls.length).toBeLessThan(100);
+  expect(measured).toBeLessThan(100);
 });
 
 test("a gap that is not a number stops all motion", () => {

@@ -107,3 +107,29 @@ test("effort starts again from zero only after a stall in which the driver's tim
   expect(effortAfter(0.4, 0.5)).toBe(1);
   expect(effortAfter(0.02, 0)).toBe(1);
 });
+
+test("an effort joint that is overloaded by an obstacle stops pushing, and its neighbour still bears its weight", () => {
+  const rig = new Rig([motor({ load: 0.5 }), motor({ name: "laden" })], quick);
+  rig.weights[1] = -1;
+  rig.tamper = ({ position, velocity, load }) => {
+    position[0] = velocity[0] = 0;
+    load[0] = rig.value / 2;
+  };
+  for (let arming = 0; arming < 2; arming++) {
+    rig.ticksUntilStopped([2, 1]);
+    const held = rig.positions[1];
+    rig.run("idle", 100);
+    expect([rig.gate.fault.rule, rig.value]).toEqual(["overload", expect.closeTo(0, 0.5)]);
+    expect(rig.positions[1]).toBeCloseTo(held, 1);
+    expect(rig.arm().kind).toBe("armed");
+  }
+});
+
+test("an effort joint that is overloaded by its weight lets go only once, and catches it again", () => {
+  const rig = new Rig([motor({ load: 0.5 })], quick);
+  rig.weights[0] = -1.5;
+  rig.tamper = ({ load }) => (load[0] = rig.value / 2);
+  rig.ticksUntilStopped([1.5]);
+  rig.run("idle", 300);
+  expect([rig.value, rig.velocities[0]]).toEqual([expect.closeTo(1.5, 3), expect.closeTo(0, 3)]);
+});

@@ -73,10 +73,10 @@ test("a joint whose readings are stale is not sent to the last of them", () => {
   const silence = rig.tamper;
   rig.tamper = (state) => {
     silence(state);
-    state.position[0] = 0.3;
+    state.position[0] = 0.13;
   };
   rig.run("idle", 40);
-  expect(rig.values).toEqual([0.3, 0]);
+  expect(rig.values).toEqual([0.13, 0]);
 });
 
 test("a joint relaxes again after each re-arm", () => {
@@ -182,4 +182,11 @@ test("a block ends parking, and the joint stops pushing", () => {
 test.each([[[0]], [[0, null]]])("the pose %j is refused", (pose) => {
   const refusal = new InputError("A pose needs one number for each of the 2 joints.");
   expect(() => pair().gate.park(pose)).toThrow(refusal);
+});
+
+test.each([1, -1])("a reading that leaps across the range does not send a stopped joint after it: %i", (side) => {
+  const rig = new Rig([servo()], { start: [-side * 1.5] });
+  rig.tamper = ({ position }) => (position[0] = side * 1.5);
+  // The stop comes on the fourth reading, and 1.8 rad/s is the overspeed limit.
+  expect(rig.run([-side * 1.5], 60).at(-1)).toBeCloseTo(side * (-1.5 + 4 * 0.02 * 1.8), 9);
 });
