@@ -13,7 +13,8 @@ export type { ResumeOptions, TrainingProgress, TrainOptions, TrainResult } from 
 export type { Driver, DriverSpec, RobotState, SafeCommand } from "./core/driver.js";
 export { createRobotState } from "./core/driver.js";
 export type { LiveEnvironment } from "./robot/loop/live-environment.js";
-export type { Order, SessionResult } from "./robot/loop/session.js";
+export type { TickObserver, TickView } from "./robot/loop/observer.js";
+export type { Order, SessionResult, SessionStatus } from "./robot/loop/session.js";
 export type { Fault } from "./safety/verdict.js";
 export type { DriveOptions, Driving } from "./workflows/connect.js";
 export { type LiveRobotOptions, openLiveRobot } from "./workflows/live-robot.js";

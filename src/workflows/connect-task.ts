@@ -4,7 +4,7 @@ import type { RobotFile } from "../robot/description/robot-file.js";
 import { LiveTask } from "../robot/loop/live-task.js";
 import type { LoopParts } from "../robot/loop/loop.js";
 import { robotDifferences, spaceDifferences, unmeasured } from "../robot/loop/preflight.js";
-import { type SignalValues, TaskSignals } from "../robot/loop/task-signals.js";
+import { isGoal, type SignalValues, TaskSignals } from "../robot/loop/task-signals.js";
 import { createCollisionModel } from "../robot/model/collision.js";
 import { parseModel } from "../robot/model/read.js";
 import { plainModelName } from "../robot/simulated/plain-model.js";
@@ -75,7 +75,7 @@ export async function connectTask(
     const signals = new TaskSignals(task.needs.signals, parts.driver.state, parts.clock, options.signalTimeoutSeconds);
     signals.fix(options.signals ?? {});
     const live = new LiveTask(task, robot.limits, signals, options.report);
-    const connected = { robot, parts, live, hasGoals: task.needs.signals.some(({ from }) => from === "outside") };
+    const connected = { robot, parts, live, hasGoals: task.needs.signals.some(isGoal) };
     check?.(connected);
     return connected;
   } catch (error) {

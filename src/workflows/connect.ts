@@ -1,4 +1,6 @@
 import type { Readable } from "node:stream";
+import { z } from "zod";
+import { Config } from "../config/config.js";
 import type { Clock } from "../core/clock.js";
 import type { Driver } from "../core/driver.js";
 import type { CollisionModel } from "../core/limits.js";
@@ -6,7 +8,7 @@ import type { RobotFile } from "../robot/description/robot-file.js";
 import { SystemClock } from "../robot/loop/clock.js";
 import { type LineHandlers, readInputLines } from "../robot/loop/input-lines.js";
 import type { LoopParts } from "../robot/loop/loop.js";
-import type { Session, SessionOptions, SessionResult } from "../robot/loop/session.js";
+import { orders, type Session, type SessionOptions, type SessionResult } from "../robot/loop/session.js";
 import { createCollisionModel } from "../robot/model/collision.js";
 import { checkJoints } from "../robot/model/fit.js";
 import { readModel } from "../robot/model/read.js";
@@ -29,10 +31,20 @@ export interface DriveOptions extends RobotOptions, SessionOptions {
 }
 
 /** A robot that is being driven. Its methods may be called at any time. */
-export interface Driving<Result = SessionResult> extends Pick<Session, "stop" | "order" | "end"> {
+export interface Driving<Result = SessionResult> extends Pick<
+  Session,
+  "stop" | "order" | "end" | "status" | "observe"
+> {
   /** Settles once the robot is at rest and its driver is closed. */
   readonly finished: Promise<Result>;
 }
+
+/** From plain JavaScript, `arm: "false"` would move a robot and a timeout of NaN would never fire. */
+const optionsSchema = z.object({
+  arm: z.boolean().optional(),
+  durationSeconds: z.number().positive().optional(),
+  signalTimeoutSeconds: z.number().positive().optional(),
+});
 
 export function collisionModelOf(robot: RobotFile, { report }: OpenOptions): CollisionModel | undefined {
   if (!robot.modelPath) return undefined;
@@ -50,6 +62,7 @@ export async function connect(
 ): Promise<LoopParts> {
   const driver = options.driver ?? (await openDriver(robot, options));
   try {
+    Config.fromObject(options, "options").parse(optionsSchema);
     check?.(driver);
     const commandTimeoutSeconds = driver.spec.commandTimeoutSeconds ?? robot.limits.commandTimeout?.seconds ?? null;
     const gate = new Gate(robot.limits, { commandTimeoutSeconds, collisionModel });
@@ -67,16 +80,23 @@ export function drivingOf(session: Session): Driving {
     stop: session.stop.bind(session),
     order: session.order.bind(session),
     end: session.end.bind(session),
+    status: session.status.bind(session),
+    observe: session.observe.bind(session),
   };
 }
 
 /** Passes the input's orders to the session and its objects to `message`. A bad line stops the robot. */
-export function listen(input: Readable, session: Session, message: LineHandlers["message"]): Promise<void> {
+export function listen(
+  input: Readable,
+  session: Session,
+  message: LineHandlers["message"],
+  moreWords: LineHandlers["words"] = {},
+): Promise<void> {
   const stopListening = (): void => void input.destroy();
   session.finished.then(stopListening, stopListening);
   return readInputLines(input, {
     message,
-    order: (order) => session.order(order),
+    words: { ...Object.fromEntries(orders.map((order) => [order, () => session.order(order)])), ...moreWords },
     invalid: (reason) => session.stop(reason, "invalid command"),
   });
 }

@@ -3,7 +3,7 @@ import type { Policy } from "../core/policy.js";
 import { loadPolicy } from "../policy/load.js";
 import { PolicyController } from "../robot/loop/policy-controller.js";
 import { Session, type SessionResult } from "../robot/loop/session.js";
-import type { SignalValues } from "../robot/loop/task-signals.js";
+import { isGoal, type SignalValues } from "../robot/loop/task-signals.js";
 import { type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
 import { connectTask, type TaskOptions } from "./connect-task.js";
 
@@ -33,7 +33,7 @@ export async function startRun(policyOrPath: Policy | string, options: RunOption
     if (randomGoals === undefined) return;
     if (!Number.isInteger(randomGoals) || randomGoals < 1) throw new InputError("Expected 1 or more random goals.");
     if (!hasGoals) throw new InputError(`The task "${live.task.name}" has no goals to draw.`);
-    if (live.signals.given) throw new InputError("Goals are either drawn at random or given, not both.");
+    if (live.signals.hasGoal) throw new InputError("Goals are either drawn at random or given, not both.");
   });
 
   const { task, signals } = live;
@@ -42,8 +42,9 @@ export async function startRun(policyOrPath: Policy | string, options: RunOption
   const session = new Session({ ...options, ...parts, robot: robot.limits, controller, home: live.home });
 
   // A background job that reads its terminal is suspended, so the input is left alone unless it is needed.
-  const awaitsSignals =
-    randomGoals === undefined && signals.outside.some(({ name }) => options.signals?.[name] === undefined);
+  const awaitsSignals = signals.outside.some(
+    (need) => options.signals?.[need.name] === undefined && !(randomGoals !== undefined && isGoal(need)),
+  );
   if (input && (awaitsSignals || stay)) {
     void listen(input, session, ({ stamp, ...values }) => signals.set(values, stamp)).then(() =>
       session.noMoreOrders(),

@@ -142,6 +142,16 @@ describe("goals", () => {
     expect((await run(1, { ...(await pointingPolicy()), act() {} })).successRate).toBe(0);
   });
 
+  test("that are drawn never stand in for another outside signal, nor give way to one", async () => {
+    const cube = { of: "signal", name: "cube", from: "outside" };
+    const policy = await pointingPolicy({ observe: ["position", "goal", cube] });
+    const { driver, finished, input, lines } = await start({ policy, randomGoals: 1, signalTimeoutSeconds: 100 });
+    driver.script({ 100: () => input.write('{"cube": 1}\n') });
+    expect(await finished).toMatchObject({ goals: 1, successRate: 1, fault: null });
+    expect(lines).toContain('Holding until signal "cube" arrives.');
+    expect(driver.writes[99]).toEqual([0, 0]);
+  });
+
   test("are drawn unasked only in simulation", async () => {
     const options = { robot: { ...twoLink, driver: { type: "mujoco" } }, clock: new FakeClock(), durationSeconds: 9 };
     const { finished } = await startRun(await pointingPolicy(), options);

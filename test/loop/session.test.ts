@@ -2,6 +2,9 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { describe, expect, test } from "vitest";
+import { Session } from "../../src/robot/loop/session.js";
+import { connect } from "../../src/workflows/connect.js";
+import { loadRobot } from "../../src/workflows/drivers.js";
 import { releaseRobot } from "../../src/workflows/release.js";
 import { startTeleoperation } from "../../src/workflows/teleoperate.js";
 import { scratchFolder } from "../support/cli.js";
@@ -301,5 +304,97 @@ describe("a fault's record", () => {
     second.setTargets({ elbow: NaN });
     expect(await second.finished).toMatchObject({ faultRecord: null, fault: { joint: "elbow" } });
     expect(second.lines.at(-1)).toContain("could not be saved");
+  });
+});
+
+describe("a program around the session", () => {
+  test("can have it wait with output off until it is told to arm", async () => {
+    const { driver, finished, order, status, end } = await start({ waitForArm: true });
+    const seen = [];
+    const note = () => seen.push([status().phase, driver.calls.length]);
+    driver.script({
+      200: () => [note(), order("arm")],
+      210: () => [note(), seen.push(order("arm")), order("stop")],
+      220: () => [note(), end(), order("arm")],
+    });
+    await finished;
+    note();
+    const refusal = expect.stringContaining("ignored while the robot runs");
+    expect(seen).toEqual([["disarmed", 0], ["running", 1], refusal, ["stopped", 1], ["ended", 2]]);
+  });
+
+  test("sees when each tick really began and who commanded it", async () => {
+    const { driver, clock, finished, observe, stop } = await start();
+    const seen = [];
+    observe({ ticked: ({ seconds, commander }) => seen.push([seconds, commander]) });
+    driver.script({ 3: () => setImmediate(() => (clock.seconds += 0.021)), 5: () => stop() });
+    await finished;
+    const expected = [
+      [1000, "gate"],
+      [1000.02, "human"],
+      [1000.04, "human"],
+      [1000.061, "human"],
+      [1000.08, "gate"],
+    ];
+    expect(seen.slice(0, 5)).toEqual(expected.map(([seconds, who]) => [expect.closeTo(seconds, 6), who]));
+  });
+
+  test.each(["observer", "display"])("whose %s always throws ends the run, and does not hang it", async (culprit) => {
+    const { driver, finished, observe } = await start();
+    const fail = () => {
+      throw new Error("a bug");
+    };
+    if (culprit === "observer") observe({ ticked: fail });
+    else driver.show = fail;
+    await expect(finished).rejects.toThrow("a bug");
+    expect(driver.calls).toEqual(["close"]);
+  });
+
+  test("can swap the controller of a moving robot, with no jump", async () => {
+    const driver = new FakeDriver();
+    const robot = loadRobot(twoLink);
+    const parts = await connect(robot, { robot: twoLink, driver, clock: new FakeClock(), arm: true });
+    const controller = { want: () => [1.4, 0] };
+    const session = new Session({ ...parts, robot: robot.limits, controller, durationSeconds: 4 });
+    let begunAt;
+    const other = { begin: ({ command }) => (begunAt = command.values[0]), want: () => [-1, 0] };
+    driver.script({ 30: () => session.swap(other) });
+    await session.finished;
+    expectBraked(driver);
+    expect([begunAt, driver.writes.at(-1)[0]]).toEqual([driver.writes[28][0], -1]);
+  });
+
+  test.each([{ arm: "false" }, { durationSeconds: NaN }])("is refused the option %j", async (options) => {
+    await expect(start(options)).rejects.toThrow(Object.keys(options)[0]);
+  });
+});
+
+describe("the way to the start pose", () => {
+  async function goHome(measureGap, options = {}) {
+    const driver = new FakeDriver();
+    const robot = loadRobot(twoLink);
+    const measureGaps = (position, gaps) => void (gaps[0] = measureGap(position));
+    const obstacle = { pairs: ["arm and post"], reach: [1, 1], measureGaps };
+    const parts = await connect(robot, { robot: twoLink, driver, clock: new FakeClock(), arm: true }, obstacle);
+    const controller = { want: () => "done" };
+    const home = [1, 1];
+    const session = new Session({ ...parts, robot: robot.limits, controller, home, faultFolder: scratchFolder() });
+    driver.script({ [options.endAt]: () => session.end() });
+    return { ...(await session.finished), pose: driver.writes.at(-1) };
+  }
+
+  test("goes round an obstacle one joint at a time", async () => {
+    const ledge = ([shoulder, elbow]) => Math.max(shoulder - 0.6, 0.5 - elbow, -0.1);
+    expect(await goHome(ledge)).toMatchObject({ fault: null, pose: [1, 1] });
+  });
+
+  test("that is shut latches a stop", async () => {
+    const { fault } = await goHome(([shoulder]) => 0.5 - shoulder);
+    expect(fault.message).toContain("the way to the start pose is blocked");
+  });
+
+  test("is given up when the run is ended", async () => {
+    const { fault, pose } = await goHome(() => 1, { endAt: 50 });
+    expect([fault, pose[0]]).toEqual([null, expect.closeTo(0.25, 1)]);
   });
 });

@@ -5,6 +5,8 @@ const timerMarginSeconds = 0.003;
 /** The kernel ends a blocking wait some tens of microseconds late, so the last stretch is a spin. */
 const spinSeconds = 0.00015;
 
+const [originSeconds] = process.hrtime();
+
 /** The real clock. It serves one `wakeAt` at a time, so each loop has its own. */
 export class SystemClock implements Clock {
   readonly #neverNotified = new Int32Array(new SharedArrayBuffer(4));
@@ -12,7 +14,9 @@ export class SystemClock implements Clock {
   #wake = (): void => {};
 
   now(): number {
-    return performance.now() / 1000;
+    // Unlike performance.now(), this leaves no garbage once compiled, and a spin calls it thousands of times.
+    const time = process.hrtime();
+    return time[0] - originSeconds + time[1] / 1e9;
   }
 
   wakeAt(seconds: number, wake: () => void): void {

@@ -14,9 +14,15 @@ export interface Controls {
   stop(reason: string, rule?: Rule): void;
 }
 
+/** Who asked for a tick's command. The gate itself brakes, holds and makes slow moves. */
+export type Commander = "policy" | "human" | "replay" | "gate";
+
 /** Whoever decides where the robot should go: a policy, a person, a recording. */
 export interface Controller {
-  /** Called each time that it takes control, with the robot armed and at rest. It should forget earlier targets. */
+  /** Who it speaks for on this tick. By default a policy. */
+  readonly commander?: Commander;
+
+  /** Called each time that it takes control of the armed robot. It should forget earlier targets. */
   begin?(controls: Controls): void;
 
   /** Called once a tick, with fresh state. The tick waits for a promise, so settle one well within the period. */

@@ -1,18 +1,20 @@
 import type { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { InputError, messageOf } from "../../core/errors.js";
-import { type Order, orders } from "./session.js";
 
 export interface LineHandlers {
   /** May throw an `InputError`, which stops the robot. */
   message(message: Record<string, unknown>): void;
-  order(order: Order): void;
+  /** What each of the operator's words, such as "stop", does. */
+  readonly words: Readonly<Record<string, () => unknown>>;
   invalid(reason: string): void;
 }
 
 const maxLineLength = 64 * 1024;
+/** A flood of lines must not keep the next tick waiting. */
+const linesPerTurn = 50;
 
-/** Reads one JSON object, or one operator's order, from each line. Resolves when the input ends or breaks. */
+/** Reads one JSON object, or one of the operator's words, from each line. Resolves when the input ends or breaks. */
 export async function readInputLines(input: Readable, handlers: LineHandlers): Promise<void> {
   let lineNumber = 0;
   let partial = "";
@@ -30,10 +32,11 @@ export async function readInputLines(input: Readable, handlers: LineHandlers): P
     for await (const chunk of input.setEncoding("utf8")) {
       const lines = (partial + chunk).split("\n");
       partial = lines.pop() ?? "";
-      lines.forEach(take);
+      for (const line of lines) {
+        take(line);
+        if (lineNumber % linesPerTurn === 0) await setImmediate();
+      }
       if (partial.length > maxLineLength) break;
-      // A flood of lines must not keep the next tick waiting.
-      await setImmediate();
     }
     take(partial);
   } catch {
@@ -43,11 +46,11 @@ export async function readInputLines(input: Readable, handlers: LineHandlers): P
 
 function handleLine(line: string, handlers: LineHandlers): void {
   if (line.length > maxLineLength) throw new InputError(`longer than ${maxLineLength} characters.`);
-  if (orders.includes(line as Order)) handlers.order(line as Order);
-  else if (line !== "") handlers.message(parseMessage(line));
+  if (Object.hasOwn(handlers.words, line)) handlers.words[line]();
+  else if (line !== "") handlers.message(parseMessage(line, Object.keys(handlers.words)));
 }
 
-function parseMessage(line: string): Record<string, unknown> {
+function parseMessage(line: string, words: readonly string[]): Record<string, unknown> {
   try {
     // Python writes these words, though JSON lacks them. As text they still reach the check that names the joint.
     if (line.startsWith("{")) return JSON.parse(line.replace(/:\s*(NaN|-?Infinity)\s*(?=[,}])/g, ':"$1"'));
@@ -55,6 +58,6 @@ function parseMessage(line: string): Record<string, unknown> {
     // Worded below.
   }
   throw new InputError(
-    `expected a JSON object or one of ${orders.join(", ")}, found ${JSON.stringify(line.slice(0, 80))}.`,
+    `expected a JSON object or one of ${words.join(", ")}, found ${JSON.stringify(line.slice(0, 80))}.`,
   );
 }

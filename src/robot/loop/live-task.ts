@@ -34,7 +34,7 @@ export class LiveTask {
 
   /** Whether this episode's goals are made up. One that is given from outside takes over at once. */
   get drawsGoals(): boolean {
-    return this.#goals !== null && !this.signals.given;
+    return this.#goals !== null && !this.signals.hasGoal;
   }
 
   /** The next `observe` starts an episode, with goals drawn from `goals` if that is given. */

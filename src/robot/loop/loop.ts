@@ -5,14 +5,10 @@ import type { Reporter } from "../../core/reporter.js";
 import type { Gate } from "../../safety/gate.js";
 import type { Fault, Rule } from "../../safety/verdict.js";
 import type { Controller, Controls, Wish } from "./controller.js";
+import type { TickObserver, TickView } from "./observer.js";
 import { armingPatienceSeconds, brakingPatienceSeconds } from "./patience.js";
 import { Rehearsal } from "./rehearsal.js";
 import { Timing } from "./timing.js";
-
-/** Sees every tick once its command is sent. It must neither wait nor keep what it is shown. */
-export interface TickObserver {
-  ticked(nowSeconds: number, state: RobotState, wanted: ArrayLike<unknown> | null, gate: Gate): void;
-}
 
 export interface LoopParts {
   readonly driver: Driver;
@@ -41,17 +37,20 @@ export class Loop implements Controls {
   readonly judged: RobotState;
 
   readonly #driver: Driver;
-  readonly #observers: readonly TickObserver[];
+  readonly #view: { -readonly [Key in keyof TickView]: TickView[Key] };
+  readonly #requested: Float64Array;
   readonly #report: Reporter | undefined;
   readonly #periodSeconds: number;
   readonly #waiters: { readonly until: () => boolean; readonly resume: () => void }[] = [];
 
+  #observers: readonly TickObserver[];
   #deadline: number;
   #latenessSeconds = NaN;
   /** The tick's time, as the driver, the controller and the gate are told it. */
   #nowSeconds = NaN;
   #wish: Wish = "hold";
   #controller: Controller | null = null;
+  #successor: Controller | null = null;
   #job: (() => Promise<void>) | null = null;
   #fault: Fault | null = null;
   #failure: { readonly error: unknown } | null = null;
@@ -67,6 +66,9 @@ export class Loop implements Controls {
     this.#driver = rehearsal ?? driver;
     this.judged = rehearsal?.imagined ?? driver.state;
     this.#observers = observers;
+    this.#requested = new Float64Array(gate.limits.joints.length);
+    const requested = this.#requested;
+    this.#view = { seconds: NaN, state: driver.state, requested, commander: "gate", controlled: false, gate };
     this.#report = report;
     this.#periodSeconds = 1 / gate.limits.rate;
     if (rehearsal) report?.("Not armed: reading and computing, but sending nothing. Add --arm to move.");
@@ -122,7 +124,22 @@ export class Loop implements Controls {
     controller.begin?.(this);
     this.#controller = controller;
     await this.until(() => this.#wish === "done" || this.#fault !== null || isOver());
-    this.#controller = null;
+    this.#controller = this.#successor = null;
+  }
+
+  /** Has `controller` take over from the one in charge, if any is, at the next tick. May be called at any time. */
+  swap(controller: Controller): void {
+    if (this.#controller) this.#successor = controller;
+  }
+
+  /** Shows every tick to `observer` until the returned function is called. */
+  observe(observer: TickObserver): () => void {
+    this.#observers = [...this.#observers, observer];
+    return () => this.#forget(observer);
+  }
+
+  #forget(observer: TickObserver): void {
+    this.#observers = this.#observers.filter((other) => other !== observer);
   }
 
   /** Waits until the robot is at rest. */
@@ -196,7 +213,8 @@ export class Loop implements Controls {
 
   readonly #tick = (): void => {
     if (!this.#ticking) return;
-    this.#latenessSeconds = this.clock.now() - this.#deadline;
+    this.#view.seconds = this.clock.now();
+    this.#latenessSeconds = this.#view.seconds - this.#deadline;
     // The gate slows the robot for any late tick. Slight jitter is hidden from it, so that motion is as in training.
     this.#nowSeconds = this.#deadline + (this.#latenessSeconds > this.#periodSeconds / 4 ? this.#latenessSeconds : 0);
     this.#stage(this.#read, this.#afterRead);
@@ -207,7 +225,13 @@ export class Loop implements Controls {
   readonly #afterRead = (): void => this.#stage(this.#decide, this.#afterDecide);
 
   readonly #decide = (): Wish | Promise<Wish> => {
+    this.#view.controlled = this.#controller !== null && this.#fault === null;
     if (!this.#controller || this.#fault) return "hold";
+    if (this.#successor) {
+      this.#controller = this.#successor;
+      this.#successor = null;
+      this.#controller.begin?.(this);
+    }
     const started = this.clock.now();
     const wish = this.#controller.want(this.#driver.state, this.#nowSeconds, this);
     const isLate = this.clock.now() - started > this.#periodSeconds;
@@ -227,19 +251,41 @@ export class Loop implements Controls {
     if (typeof wish === "object") verdict = this.gate.step(wish, this.judged, now);
     else verdict = wish === "missed" ? this.gate.miss(this.judged, now) : this.gate.idle(this.judged, now);
     if (verdict.kind === "stop") this.#fault ??= verdict.fault;
+    const isObeyed = typeof wish === "object" && verdict.kind === "send";
+    this.#noteRequest(wish);
+    this.#view.commander = isObeyed ? (this.#controller?.commander ?? "policy") : "gate";
     return verdict.kind === "disarmed" ? undefined : this.#driver.write(verdict.command);
   };
 
-  readonly #afterWrite = (): void => this.#stage(this.#tidy, this.#schedule);
+  #noteRequest(wish: Wish): void {
+    const requested = this.#requested;
+    if (wish instanceof Float64Array && wish.length === requested.length) return requested.set(wish);
+    for (let joint = 0; joint < requested.length; joint++) {
+      const value = typeof wish === "object" ? wish?.[joint] : undefined;
+      requested[joint] = typeof value === "number" ? value : NaN;
+    }
+  }
 
-  readonly #tidy = (): void | Promise<void> => {
-    const wanted = typeof this.#wish === "object" ? this.#wish : null;
-    for (let at = 0; at < this.#observers.length; at++) {
-      this.#observers[at].ticked(this.#nowSeconds, this.#driver.state, wanted, this.gate);
+  readonly #afterWrite = (): void => this.#stage(this.#show, this.#afterShow);
+
+  readonly #show = (): void => {
+    const observers = this.#observers;
+    for (let at = 0; at < observers.length; at++) {
+      try {
+        observers[at].ticked(this.#view);
+      } catch (error) {
+        this.#forget(observers[at]);
+        this.fail(error);
+      }
     }
     this.#driver.show?.(this);
     const warning = this.gate.takeWarning();
     if (warning) this.#report?.(`Warning: ${warning.message}`);
+  };
+
+  readonly #afterShow = (): void => this.#stage(this.#runJob, this.#schedule);
+
+  readonly #runJob = (): void | Promise<void> => {
     const job = this.#job;
     this.#job = null;
     return job?.();
@@ -248,7 +294,7 @@ export class Loop implements Controls {
   readonly #schedule = (): void => {
     // Deadlines that have passed are dropped: running their ticks back to back would be a burst.
     const missed = Math.max(0, Math.floor((this.clock.now() - this.#deadline) / this.#periodSeconds));
-    if (this.#controller) this.timing.add(this.#latenessSeconds, missed);
+    if (this.#view.controlled) this.timing.add(this.#latenessSeconds, missed);
     this.#deadline += (missed + 1) * this.#periodSeconds;
     this.clock.wakeAt(this.#deadline, this.#tick);
     for (let at = this.#waiters.length - 1; at >= 0; at--) {

@@ -1,8 +1,6 @@
-import type { RobotState } from "../../core/driver.js";
 import type { Limits } from "../../core/limits.js";
-import type { Gate } from "../../safety/gate.js";
 import { Engaged, type Fault } from "../../safety/verdict.js";
-import type { TickObserver } from "./loop.js";
+import type { TickObserver, TickView } from "./observer.js";
 
 const keptSeconds = 10;
 const formatVersion = 1;
@@ -26,12 +24,12 @@ export class RecentTicks implements TickObserver {
     this.#ring = new Float64Array(this.#capacity * this.#rowSize);
   }
 
-  ticked(nowSeconds: number, state: RobotState, wanted: ArrayLike<unknown> | null, gate: Gate): void {
+  ticked({ seconds, state, requested, gate }: TickView): void {
     const ring = this.#ring;
     const joints = state.position.length;
     const applied = gate.status === "disarmed" ? null : gate.command.values;
     const start = (this.#count++ % this.#capacity) * this.#rowSize;
-    ring[start] = nowSeconds;
+    ring[start] = seconds;
     for (let joint = 0, at = start + 1; joint < joints; joint++) {
       ring[at++] = state.position[joint];
       ring[at++] = state.velocity[joint];
@@ -39,8 +37,7 @@ export class RecentTicks implements TickObserver {
       ring[at++] = state.load[joint];
       ring[at++] = state.temperature[joint];
       ring[at++] = state.stampSeconds[joint];
-      if (wanted && typeof wanted[joint] === "number") ring[at++] = wanted[joint] as number;
-      else ring[at++] = NaN;
+      ring[at++] = requested[joint];
       if (applied) ring[at++] = applied[joint];
       else ring[at++] = NaN;
       ring[at++] = gate.engaged[joint];

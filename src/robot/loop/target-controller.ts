@@ -9,6 +9,7 @@ const silenceSeconds = 0.5;
 
 /** Follows targets that are set by joint name. The newest counts, and a joint left out keeps its target. */
 export class TargetController implements Controller {
+  readonly commander = "human";
   readonly #joints: Limits["joints"];
   readonly #names: readonly string[];
   readonly #targets: Float64Array;

@@ -11,9 +11,9 @@ const defaultTimeoutSeconds = 0.5;
 /** A stamp further ahead than this is in another unit, or from a machine whose clock is wrong. */
 const maxClockSkewSeconds = 1;
 
-/** A goal stands until the next one. Any other signal describes the world, and goes out of date. */
-function expires(name: string): boolean {
-  return !name.startsWith("goal");
+/** A goal stands until the next one, and may be made up. Any other signal describes the world, and goes out of date. */
+export function isGoal({ name, from }: SignalNeed): boolean {
+  return from === "outside" && name.startsWith("goal");
 }
 
 /** The signals that a task reads: the driver's own, and those given from outside. */
@@ -21,8 +21,13 @@ export class TaskSignals {
   /** The driver's state, with the outside signals among its own. */
   readonly state: RobotState;
   readonly outside: readonly SignalNeed[];
-  /** Whether anything has been given from outside. */
-  given = false;
+  /** Whether a goal has been given, from outside or by the driver. */
+  get hasGoal(): boolean {
+    for (let at = 0; at < this.#needs.length; at++) {
+      if (isGoal(this.#needs[at]) && this.#signal(this.#needs[at].name).stampSeconds > -Infinity) return true;
+    }
+    return false;
+  }
 
   readonly #needs: readonly SignalNeed[];
   readonly #clock: Clock;
@@ -58,8 +63,8 @@ export class TaskSignals {
   /** The first signal that has never had a value. */
   firstMissing(drawsGoals: boolean): string | undefined {
     for (let at = 0; at < this.#needs.length; at++) {
-      const { name, from } = this.#needs[at];
-      if (!(drawsGoals && from === "outside") && this.#signal(name).stampSeconds === -Infinity) return name;
+      const need = this.#needs[at];
+      if (!(drawsGoals && isGoal(need)) && this.#signal(need.name).stampSeconds === -Infinity) return need.name;
     }
     return undefined;
   }
@@ -69,7 +74,7 @@ export class TaskSignals {
     for (let at = 0; at < this.#needs.length; at++) {
       const { name } = this.#needs[at];
       const ageSeconds = nowSeconds - this.#signal(name).stampSeconds;
-      if (ageSeconds > this.#timeoutSeconds && ageSeconds < Infinity && expires(name)) {
+      if (ageSeconds > this.#timeoutSeconds && ageSeconds < Infinity && !isGoal(this.#needs[at])) {
         return `signal "${name}" is ${ageSeconds.toFixed(2)} s old, and the limit is ${this.#timeoutSeconds} s`;
       }
     }
@@ -88,7 +93,6 @@ export class TaskSignals {
       if (stampSeconds < signal.stampSeconds && signal.stampSeconds < Infinity) continue;
       signal.values.set(numbers);
       signal.stampSeconds = stampSeconds;
-      this.given = true;
     }
   }
 
