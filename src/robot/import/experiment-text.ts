@@ -66,7 +66,7 @@ function findTip(model: RobotModel, joints: readonly DraftJoint[]): { name: stri
     const carriers = lineage(model, body);
     const chain = model.joints.filter((joint) => carriers.includes(joint.body));
     const commanded = joints.filter((joint) => chain.some(({ name }) => name === joint.name));
-    return commanded.length === chain.length && commanded.every(isBoundedOrServo) ? { name, joints: commanded } : [];
+    return commanded.length === chain.length && !commanded.some(isWheel) ? { name, joints: commanded } : [];
   });
   return tips.reduce<(typeof tips)[number] | undefined>(
     (best, tip) => (best && best.joints.length > tip.joints.length ? best : tip),
@@ -74,8 +74,8 @@ function findTip(model: RobotModel, joints: readonly DraftJoint[]): { name: stri
   );
 }
 
-function isBoundedOrServo({ entries }: DraftJoint): boolean {
-  return entries.position.value !== "continuous" || entries.mode?.value !== "velocity";
+function isWheel({ entries }: DraftJoint): boolean {
+  return entries.position.value === "continuous" && entries.mode?.value === "velocity";
 }
 
 function poseTask(joints: readonly DraftJoint[]): object {
@@ -96,11 +96,11 @@ function poseTask(joints: readonly DraftJoint[]): object {
   };
 }
 
-/** Long enough for the slowest joint to cross half of its range, and settle. */
+/** Long enough for the slowest joint to cross most of its range, and settle. */
 function episodeSeconds(joints: readonly DraftJoint[]): number {
   const seconds = joints.map(({ entries: { position, velocity, acceleration } }) => {
     const width = position.value === "continuous" ? 2 * Math.PI : position.value[1] - position.value[0];
-    return width / 2 / velocity.value + velocity.value / acceleration.value;
+    return (0.75 * width) / velocity.value + velocity.value / acceleration.value;
   });
   return Math.min(30, Math.ceil(Math.max(...seconds) + 1));
 }

@@ -19,7 +19,7 @@ export interface MergedLimits {
   readonly effortRate?: Entry<number>;
 }
 
-/** About a person's unhurried gesture. */
+/** Slow enough to watch, and to reach the stop button in time. */
 const cautiousVelocity = { rad: 1, m: 0.1 };
 
 /** `scales` multiply what the files state, as MoveIt's scaling factors do. */
@@ -29,28 +29,36 @@ export function mergeLimits(
   mode: JointMode,
   scales: Partial<Record<Limit, number>>,
 ): MergedLimits {
-  const least = (limit: Limit, usable = (value: number) => value > 0): Entry<number> | undefined => {
+  // Files write 0 for a limit that is not set.
+  const positive = joint.claims.filter(({ value }) => value > 0);
+  const least = (limit: Limit): Entry<number> | undefined => {
     const scale = scales[limit] ?? 1;
-    const claim = tightest(
-      joint.claims.filter(({ value }) => usable(value * scale)),
-      limit,
-    );
+    const claim = tightest(positive, limit);
     if (!claim) return undefined;
     const reason = scale === 1 ? claim.source : `${claim.source}: ${roundDown(claim.value)} scaled by ${scale}`;
     return { value: roundDown(claim.value * scale), reason };
   };
 
-  const velocity = least("velocity", (value) => !isPlaceholder(value)) ?? {
-    value: cautiousVelocity[unit],
-    reason: `a cautious speed, as ${describeMissing(tightest(joint.claims, "velocity"))}`,
-    chosen: true,
-  };
+  const written = tightest(positive, "velocity")?.value;
+  const stated = least("velocity");
+  const unknown = written === undefined || isPlaceholder(written);
+  const velocity =
+    stated && !unknown
+      ? stated
+      : {
+          value: Math.min(cautiousVelocity[unit], stated?.value ?? Infinity),
+          reason: `a cautious speed, as ${stated ? `the stated ${written} looks like a placeholder` : "no file gives one"}`,
+          chosen: true,
+        };
   const acceleration = least("acceleration") ?? {
     value: Math.max(2 * velocity.value, 4 * cautiousVelocity[unit]),
-    reason: "it stops within half a second, as no file gives an acceleration",
+    reason: "no file gives one, and this stops it within half a second",
     chosen: true,
   };
-  const effort = least("effort");
+  let effort = least("effort");
+  if (effort && unknown && effort.value === written) {
+    effort = { ...effort, reason: "kept, but it looks like a placeholder, as the speed beside it does", chosen: true };
+  }
   const common = { position: mergeRange(joint, unit), velocity, acceleration };
   if (mode !== "effort") return { ...common, jerk: least("jerk"), effort };
 
@@ -71,11 +79,7 @@ function tightest(claims: readonly Claim[], limit: Limit): Claim | undefined {
 
 /** What exporters and people write for a speed that they do not know. */
 function isPlaceholder(velocity: number): boolean {
-  return velocity <= 0 || velocity === 10 || velocity >= 100;
-}
-
-function describeMissing(claim: Claim | undefined): string {
-  return claim ? `the ${claim.value} in ${claim.source} looks like a placeholder` : "no file gives one";
+  return velocity === 10 || velocity >= 50;
 }
 
 function mergeRange(joint: ClaimedJoint, unit: "rad" | "m"): MergedLimits["position"] {
@@ -88,7 +92,7 @@ function mergeRange(joint: ClaimedJoint, unit: "rad" | "m"): MergedLimits["posit
         "or a joint_limits.yaml with min_position and max_position.",
     );
   }
-  const value: Range = [-roundDown(-low.value) + 0, roundDown(high.value)];
+  const value: Range = [0 - roundDown(-low.value), roundDown(high.value)];
   if (value[0] >= value[1]) {
     throw joint.error(`it has no room: from ${value[0]} (${low.source}) to ${value[1]} (${high.source}).`);
   }
