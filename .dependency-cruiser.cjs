@@ -7,7 +7,7 @@ const allowed = {
   monitor: [],
   store: [],
   engines: ["graph"],
-  policy: ["graph", "engines/cpu"],
+  policy: ["config", "graph", "engines/cpu"],
   learn: ["graph", "policy", "engines/cpu"],
   robot: ["config", "safety"],
 };

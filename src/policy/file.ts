@@ -4,11 +4,12 @@ import type { Policy, PolicySpec } from "../core/policy.js";
 import type { Space } from "../core/spaces.js";
 import { compileNetwork } from "./network.js";
 import type { PolicyNetwork } from "./network.js";
-import { fromOnnx, toOnnx } from "./onnx-graph.js";
+import { fromOnnx } from "./onnx-read.js";
 import { decodeModel, encodeModel } from "./onnx-schema.js";
+import { toOnnx } from "./onnx-write.js";
 
 const formatVersion = 1;
-/** As a share of each action's reach from its middle, or absolute where that is under 1. */
+/** As a share of each action's reach from its middle (or of itself, if it has no bounds), and absolute below 1. */
 const testTolerance = 1e-5;
 
 interface TestVector {
@@ -49,7 +50,8 @@ function checkTestVectors({ spec, act }: { spec: PolicySpec; act: Policy["act"] 
   for (const test of tests) {
     act(Float32Array.from(test.observation), found);
     for (const [index, name] of names.entries()) {
-      const tolerance = testTolerance * Math.max(1, (high[index] - low[index]) / 2);
+      const reach = (high[index] - low[index]) / 2;
+      const tolerance = testTolerance * Math.max(1, reach < Infinity ? reach : Math.abs(test.action[index]));
       if (Math.abs(found[index] - test.action[index]) <= tolerance) continue;
       throw new Error(
         `on its own test vector, action "${name}" should be ${test.action[index]} but is ${found[index]}`,
@@ -65,7 +67,9 @@ export function decodePolicy(bytes: Uint8Array, label: string): Policy {
     const entry = (name: string): unknown => {
       const found = metadata.find(({ key }) => key === `reins.${name}`);
       if (!found)
-        throw new Error(`its metadata has no "reins.${name}", so it is cut short or was not written by Reins`);
+        throw new Error(
+          `its metadata has no "reins.${name}", so it is cut short or was not written by Reins. For another tool's policy, use \`reins import\``,
+        );
       return JSON.parse(found.value);
     };
     const format = entry("format");
@@ -75,7 +79,10 @@ export function decodePolicy(bytes: Uint8Array, label: string): Policy {
     const stored = entry("spec") as PolicySpec;
     const spec = { ...stored, observation: withOpenBounds(stored.observation), action: withOpenBounds(stored.action) };
     const size = spec.observation.names.length;
-    const policy = { spec, act: compileNetwork(fromOnnx(graph!, size), size) };
+    const policy = {
+      spec,
+      act: compileNetwork(fromOnnx(graph!, { input: "observation", dims: [1, size], output: "action" }), size),
+    };
     checkTestVectors(policy, entry("tests") as TestVector[]);
     return policy;
   } catch (error) {

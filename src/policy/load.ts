@@ -5,6 +5,7 @@ import type { Policy } from "../core/policy.js";
 import { decodePolicy } from "./file.js";
 
 const mostMebibytes = 512;
+export const mostPolicyBytes = mostMebibytes * 2 ** 20;
 
 /** Reads a policy file, or a run folder's latest policy, and checks it against its test vectors. */
 export async function loadPolicy(path: string): Promise<Policy> {
@@ -13,7 +14,7 @@ export async function loadPolicy(path: string): Promise<Policy> {
   };
   const status = await stat(path).catch(refuse);
   if (status.isDirectory()) return loadPolicy(join(path, "policy.onnx"));
-  if (!status.isFile() || status.size > mostMebibytes * 2 ** 20) {
+  if (!status.isFile() || status.size > mostPolicyBytes) {
     throw new InputError(`${path} is not a policy: a policy is a plain file of at most ${mostMebibytes} MiB.`);
   }
   return decodePolicy(await readFile(path).catch(refuse), path);

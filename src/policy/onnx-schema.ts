@@ -11,31 +11,83 @@ message Graph {
   repeated Node nodes = 1; string name = 2; repeated Tensor initializers = 5;
   repeated Port inputs = 11; repeated Port outputs = 12;
 }
-message Node { repeated string inputs = 1; repeated string outputs = 2; string opType = 4; }
-message Tensor { repeated int64 dims = 1; int32 dataType = 2; string name = 8; bytes rawData = 9; }
+message Node {
+  repeated string inputs = 1; repeated string outputs = 2; string opType = 4; repeated Attribute attributes = 5;
+  string domain = 7;
+}
+message Attribute {
+  string name = 1; optional float real = 2; optional int64 integer = 3; optional string text = 4; Tensor tensor = 5;
+  repeated float reals = 7; repeated int64 integers = 8; int32 type = 20;
+}
+message Tensor {
+  repeated int64 dims = 1; int32 dataType = 2; repeated float floats = 4; repeated int32 int32s = 5;
+  repeated int64 int64s = 7; string name = 8; bytes rawData = 9; repeated double doubles = 10;
+  repeated Entry external = 13;
+}
 message Port { string name = 1; Type type = 2; }
 message Type { TensorType tensor = 1; }
 message TensorType { int32 elementType = 1; Shape shape = 2; }
 message Shape { repeated Dimension dims = 1; }
 message Dimension { oneof size { int64 value = 1; string name = 2; } }`;
 
-export const dataTypes = { float32: 1, int64: 7 };
+export const dataTypes = { float32: 1, int32: 6, int64: 7, float64: 11 };
+export const integerAttributeType = 2;
 
+interface Entry {
+  key: string;
+  value: string;
+}
+
+/** Its values are in `rawData`, in the list of their type, or in the file that `external` names. */
 export interface OnnxTensor {
   name: string;
   dims: number[];
   dataType: number;
-  rawData: Uint8Array;
+  rawData?: Uint8Array;
+  floats?: number[];
+  doubles?: number[];
+  int32s?: number[];
+  int64s?: number[];
+  external?: Entry[];
+}
+
+export interface OnnxAttribute {
+  name: string;
+  type?: number;
+  real?: number;
+  integer?: number;
+  text?: string;
+  tensor?: OnnxTensor;
+  reals?: number[];
+  integers?: number[];
+}
+
+export interface OnnxNode {
+  opType: string;
+  inputs: string[];
+  outputs: string[];
+  attributes?: OnnxAttribute[];
+  domain?: string;
 }
 
 export interface OnnxGraph {
-  nodes: { opType: string; inputs: string[]; outputs: string[] }[];
+  nodes: OnnxNode[];
   initializers: OnnxTensor[];
+}
+
+export interface OnnxPort {
+  name: string;
+  type?: { tensor?: { shape?: { dims: { value?: number }[] } } };
 }
 
 export interface OnnxModel {
   graph?: OnnxGraph;
-  metadata: { key: string; value: string }[];
+  metadata: Entry[];
+}
+
+export interface DecodedModel extends OnnxModel {
+  graph?: OnnxGraph & { inputs: OnnxPort[]; outputs: OnnxPort[] };
+  opsets: { domain?: string; version?: number }[];
 }
 
 const modelType = protobuf.parse(schema).root.lookupType("Model");
@@ -51,6 +103,6 @@ export function encodeModel({ graph, metadata }: OnnxModel, observationSize: num
   return modelType.encode({ ...versions, graph: { ...graph, ...ports, name: "policy" }, metadata }).finish();
 }
 
-export function decodeModel(bytes: Uint8Array): OnnxModel {
-  return modelType.toObject(modelType.decode(bytes), { longs: Number, arrays: true, defaults: true }) as OnnxModel;
+export function decodeModel(bytes: Uint8Array): DecodedModel {
+  return modelType.toObject(modelType.decode(bytes), { longs: Number, arrays: true }) as DecodedModel;
 }
