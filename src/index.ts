@@ -22,6 +22,7 @@ export { type ReleaseOptions, releaseRobot, type ReleaseResult } from "./workflo
 export { type PolicyRun, type RunOptions, type RunResult, startRun } from "./workflows/run.js";
 export { startTeleoperation, type Teleoperation } from "./workflows/teleoperate.js";
 export { type InitOptions, type InitResult, initRobot } from "./workflows/init.js";
+export { initRosRobot, type RosInitOptions } from "./workflows/ros-init.js";
 export { type Simulation, type SimulationOptions, startSimulation } from "./workflows/simulate.js";
 export type { Ask } from "./workflows/by-hand.js";
 export { calibrate, type CalibrateOptions, type CalibrateResult } from "./workflows/calibrate.js";

@@ -45,6 +45,8 @@ export class RosDriver implements Driver {
   #isEnabled = false;
   /** Stopped and at rest: zeros would only keep twist_mux from handing over. */
   #hasYielded = false;
+  /** The outputs whose last command was a speed or an effort of zero. */
+  readonly #zeroed = new WeakSet<Output>();
   #nowSeconds = 0;
   /** Null until the first arming, since a run that is not armed publishes nothing. */
   #shown: { readonly status: string; readonly seconds: number } | null = null;
@@ -95,9 +97,8 @@ export class RosDriver implements Driver {
   write({ values }: SafeCommand): void {
     if (!this.#isEnabled) return;
     for (const output of this.#outputs) {
-      const { indices, mode } = output.command;
-      const share = indices.map((index) => values[index]);
-      if (!this.#hasYielded || mode === "position" || share.some(Boolean)) output.send(share);
+      const share = output.command.indices.map((index) => values[index]);
+      this.#send(output, share);
     }
   }
 
@@ -114,8 +115,9 @@ export class RosDriver implements Driver {
 
   /** Zeroes speeds and efforts, and publishes no more. Position controllers go on holding. */
   async release(): Promise<void> {
-    for (const output of this.#hasYielded ? [] : this.#outputs) {
-      if (output.command.mode !== "position") output.send(output.command.indices.map(() => 0));
+    for (const output of this.#outputs) {
+      const zeros = output.command.indices.map(() => 0);
+      if (output.command.mode !== "position") this.#send(output, zeros);
     }
     this.#setEnabled(false);
   }
@@ -125,6 +127,15 @@ export class RosDriver implements Driver {
     await this.#link.close();
     await this.#outputsClosed;
     this.clock?.close();
+  }
+
+  #send(output: Output, values: number[]): void {
+    if (output.command.mode !== "position") {
+      if (values.some(Boolean)) this.#zeroed.delete(output);
+      else if (this.#hasYielded && this.#zeroed.has(output)) return;
+      else this.#zeroed.add(output);
+    }
+    output.send(values);
   }
 
   #setEnabled(isEnabled: boolean): void {
@@ -172,6 +183,9 @@ export class RosDriver implements Driver {
   };
 
   async #callReset(service: string): Promise<void> {
+    // A reset may move the robot, so what forbids arming forbids it too.
+    const problem = this.#link.problem ?? this.#inbox.standingFault;
+    if (problem) throw new ReinsError(`The robot was not reset: ${problem}`);
     const answer = await Connection.borrow(this.#settings.url, (own) => own.call(service, {}, resetTimeoutSeconds));
     if (field(answer, "success") === false) {
       throw new ReinsError(`${service} refused to reset the robot: ${JSON.stringify(field(answer, "message"))}`);

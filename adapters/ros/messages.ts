@@ -8,6 +8,7 @@ export const types = {
   floats: "std_msgs/Float64MultiArray",
   gripperAction: "control_msgs/action/GripperCommand",
   gripperGoal: "control_msgs/GripperCommandActionGoal",
+  image: "sensor_msgs/CompressedImage",
   imu: "sensor_msgs/Imu",
   jointState: "sensor_msgs/JointState",
   odometry: "nav_msgs/Odometry",

@@ -10,10 +10,9 @@ import { type TwistMap, twistMapOf } from "./twist.js";
 const namePattern = /^\/?[A-Za-z_]\w*(\/\w+)*$/;
 const nameHelp = 'expected a ROS name such as "/joint_states": letters, digits and underscores, between slashes.';
 
-export const urlSchema = z.url({
-  protocol: /^wss?$/,
-  error: 'expected the address of rosbridge, such as "ws://127.0.0.1:9090".',
-});
+const urlHelp = 'expected the address of rosbridge, such as "ws://127.0.0.1:9090".';
+
+export const urlSchema = z.url({ protocol: /^wss?$/, error: urlHelp }).regex(/^[^#]*$/, urlHelp);
 
 export const namespaceSchema = z
   .string()

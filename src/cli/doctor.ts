@@ -8,6 +8,7 @@ interface DoctorFlags {
   readonly port?: string;
   readonly baud?: number;
   readonly joints?: boolean;
+  readonly arm?: boolean;
   readonly json?: boolean;
 }
 
@@ -17,6 +18,7 @@ export function addDoctorCommand(program: Command): void {
     .description("check a robot's connection and health, and say how to mend each problem; alone, list the ports")
     .option("--robot <file>", "the robot to check")
     .option("--joints", "also check each servo's id and sign, as you move its joint by hand")
+    .option("--arm", "for ROS: also move slowly, to measure the command timeout that the robot file claims")
     .addOption(new Option("--port <path>", "scan this port for servos, at every id and baud rate").conflicts("robot"))
     .addOption(new Option("--baud <rate>", "scan at this rate only").argParser(wholeNumber(1)).conflicts("robot"))
     .option("--json", "end with the result as JSON")

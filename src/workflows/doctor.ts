@@ -12,6 +12,8 @@ export interface DoctorOptions extends OpenOptions {
   readonly baud?: number | undefined;
   /** If given, the person is asked to move each joint, to check its order and sign. */
   readonly ask?: Ask | undefined;
+  /** Lets a ROS robot move slowly, to measure its command timeout. */
+  readonly arm?: boolean | undefined;
 }
 
 export interface Diagnosis {
@@ -23,12 +25,13 @@ export interface Diagnosis {
   readonly details: Record<string, unknown>;
 }
 
-/** Fills in the diagnosis, and moves nothing. A `ReinsError` that it throws becomes the last problem. */
+/** Fills in the diagnosis, and moves nothing without `arm`. A `ReinsError` that it throws becomes the last problem. */
 export type Examine = (robot: RobotFile, diagnosis: Diagnosis, options: DoctorOptions) => Promise<void>;
 
 const examiners: Record<string, () => Promise<Examine>> = {
   feetech: async () => (await import("./servo-doctor.js")).examineServos,
   dynamixel: async () => (await import("./servo-doctor.js")).examineServos,
+  ros: async () => (await import("./ros-doctor.js")).examineRos,
 };
 
 /** For a driver with no examiner of its own. */

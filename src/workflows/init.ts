@@ -31,7 +31,7 @@ export interface InitResult {
   readonly chosen: readonly { joint: string; key: string; value: unknown; reason: string }[];
 }
 
-const isLimitsFile = (path: string): boolean => /\.(ya?ml|json)$/i.test(path);
+export const isLimitsFile = (path: string): boolean => /\.(ya?ml|json)$/i.test(path);
 
 /** Writes a robot file and a first experiment from an MJCF or URDF model, any number of limits files, or both. */
 export async function initRobot(files: readonly string[], options: InitOptions = {}): Promise<InitResult> {

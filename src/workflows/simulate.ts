@@ -18,6 +18,8 @@ export interface SimulationOptions extends OpenOptions {
   /** As for `inject`. */
   readonly faults?: readonly string[] | undefined;
   readonly seed?: number | undefined;
+  /** For "ros". By default the robot file's if that is on this machine, and else any that is free, as 0 is. */
+  readonly port?: number | undefined;
   /** Servos start as just assembled, to rehearse `reins calibrate`. */
   readonly uncalibrated?: boolean | undefined;
 }
@@ -26,6 +28,8 @@ export interface SimulationOptions extends OpenOptions {
 export interface VirtualHardware {
   /** The `driver:` block that connects to it. */
   readonly driver: Readonly<Record<string, unknown>>;
+  /** Other top-level keys that its robot file needs. */
+  readonly extra?: object;
   /** Settles once it has closed. Rejects if the simulator fails. */
   readonly finished: Promise<void>;
   /** Throws an `InputError` if the line names no fault. Otherwise returns what makes it happen. */
@@ -48,6 +52,7 @@ export interface Simulation extends Omit<VirtualHardware, "prepareFault"> {
 const servers: Record<string, () => Promise<Serve>> = {
   feetech: async () => (await import("./servo-simulation.js")).serveServos,
   dynamixel: async () => (await import("./servo-simulation.js")).serveServos,
+  ros: async () => (await import("./ros-simulation.js")).serveRos,
 };
 
 const longestDelaySeconds = 86_400;
@@ -83,7 +88,7 @@ export async function startSimulation(options: SimulationOptions): Promise<Simul
     const path = join(out, "virtual-robot.yaml");
     writeFileSync(
       path,
-      stringify({ ...(robot.config.value as object), model: robot.modelPath, driver: served.driver }),
+      stringify({ ...(robot.config.value as object), ...served.extra, model: robot.modelPath, driver: served.driver }),
     );
     const finished = served.finished.finally(tidy);
     const close = (): Promise<void> =>

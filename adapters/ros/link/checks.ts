@@ -23,18 +23,23 @@ function wrongType(graph: Graph, topic: string, type: string): string | undefine
 /** Why nothing may be arriving on a topic. */
 export function explainSilence({ topic, type }: Subscription, graph: Graph | undefined): string {
   const causes = "that its publisher or controller is active, and that its QoS suits rosbridge";
-  if (!graph) return `nothing arrives on ${topic}. Check the topic's name, that its type is ${type}, ${causes}.`;
+  if (!graph?.topics.size)
+    return `nothing arrives on ${topic}. Check the topic's name, that its type is ${type}, ${causes}.`;
   if (!graph.topics.has(topic)) return `there is no topic ${topic}. ${otherTopics(graph, topic, type)}`;
   return wrongType(graph, topic, type) ?? `nothing arrives on ${topic}. Check ${causes}.`;
 }
 
 /** Why a command would be ignored or misread, if the graph shows a reason. */
-export async function commandProblem(command: CommandSettings, graph: Graph): Promise<string | undefined> {
-  return (await listenerProblem(command, graph)) ?? (await controllerProblem(command, graph));
+export async function commandProblem(commands: readonly CommandSettings[], graph: Graph): Promise<string | undefined> {
+  let problem;
+  // Listeners come first, since a call to a controller manager that is not there can hold up all that follow.
+  for (const command of commands) problem ??= await listenerProblem(command, graph);
+  for (const command of commands) problem ??= await controllerProblem(command, graph);
+  return problem;
 }
 
 async function listenerProblem(command: CommandSettings, graph: Graph): Promise<string | undefined> {
-  if (command.kind === "gripper" && graph.version === 2) {
+  if (command.kind === "gripper" && (graph.version === 2 || graph.topics.size === 0)) {
     const servers = await graph.actionServers();
     // Some releases of rosapi list none at all.
     if (!servers?.length || servers.includes(command.topic)) return undefined;

@@ -3,13 +3,14 @@ import { portableType, type RosVersion } from "../messages.js";
 import type { Connection } from "./connection.js";
 
 const names = z.array(z.string());
+const subscribersSchema = z.object({ subscribers: names });
 const controllerSchema = z.object({ name: z.string(), state: z.string(), type: z.string().default("") });
 
 export type ControllerState = z.output<typeof controllerSchema>;
 
 /** What rosapi and controller managers say of a running ROS system. Each question is undefined if it gets no answer. */
 export class Graph {
-  /** From each topic to its type, as `pkg/Type`. */
+  /** From each topic to its type, as `pkg/Type`. Empty if rosapi does not list them. */
   readonly topics: ReadonlyMap<string, string>;
   readonly version: RosVersion;
   readonly #connection: Connection;
@@ -18,8 +19,12 @@ export class Graph {
 
   /** Undefined where rosapi is not running. */
   static async read(connection: Connection, seconds: number): Promise<Graph | undefined> {
-    const listing = await ask(connection, seconds, "/rosapi/topics", {}, z.object({ topics: names, types: names }));
-    return listing && new Graph(connection, seconds, listing.topics, listing.types);
+    // A bridge may be set up to allow only some services.
+    const [listing, listeners] = await Promise.all([
+      ask(connection, seconds, "/rosapi/topics", {}, z.object({ topics: names, types: names })),
+      ask(connection, seconds, "/rosapi/subscribers", { topic: "/rosout" }, subscribersSchema),
+    ]);
+    return (listing ?? listeners) && new Graph(connection, seconds, listing?.topics ?? [], listing?.types ?? []);
   }
 
   private constructor(connection: Connection, seconds: number, topics: string[], types: string[]) {
@@ -34,7 +39,7 @@ export class Graph {
   }
 
   async subscribers(topic: string): Promise<string[] | undefined> {
-    return (await this.#ask("/rosapi/subscribers", { topic }, z.object({ subscribers: names })))?.subscribers;
+    return (await this.#ask("/rosapi/subscribers", { topic }, subscribersSchema))?.subscribers;
   }
 
   async actionServers(): Promise<string[] | undefined> {
@@ -52,7 +57,7 @@ export class Graph {
 
   /** A node's parameter. In ROS 1 the node is only a namespace. */
   async parameter<Value>(node: string, name: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
-    const request = { name: `${node}${this.version === 2 ? ":" : "/"}${name}` };
+    const request = { name: this.version === 2 ? `${node}:${name}` : `${node}/${name.replaceAll(".", "/")}` };
     const answer = await this.#ask("/rosapi/get_param", request, z.object({ value: z.string() }));
     try {
       return answer && schema.parse(JSON.parse(answer.value));

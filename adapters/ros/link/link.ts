@@ -121,9 +121,7 @@ export class Link {
         this.#hasRosapi = this.#graph !== undefined;
       }
       this.#graph = graph;
-      let problem;
-      for (const command of commands) problem ??= graph && (await commandProblem(command, graph));
-      this.#commandProblem = problem;
+      this.#commandProblem = graph && (await commandProblem(commands, graph));
     });
   }
 

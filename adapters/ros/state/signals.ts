@@ -47,7 +47,11 @@ function poseValue(pose: unknown, axis: string): number {
 function valuesOf(signal: SignalSettings, message: unknown): number[] {
   if (signal.kind === "pose") return signal.axes.map((axis) => poseValue(field(message, "pose"), axis));
   if (signal.kind === "scan") return nearestRanges(message, signal.sectors);
-  return flatten(signal.kind === "imu" ? field(message, signal.part) : fieldAt(message, ...signal.path));
+  if (signal.kind === "field") return flatten(fieldAt(message, ...signal.path));
+  const values = flatten(field(message, signal.part));
+  // An IMU marks a part that it does not measure, and fills it with zeros.
+  const isMeasured = values.length === signalSize(signal) && fieldAt(message, `${signal.part}_covariance`, 0) !== -1;
+  return isMeasured ? values : [NaN];
 }
 
 /** A topic read as a named signal. */

@@ -85,6 +85,10 @@ export class Inbox {
     this.alert(message);
   }
 
+  get standingFault(): string | undefined {
+    return this.#standing.size === 0 ? undefined : this.#standing.values().next().value;
+  }
+
   /** Brings `state` up to date. `problem` is the link's own. */
   deliver(nowSeconds: number, problem: string | null): void {
     const { state } = this;
@@ -103,7 +107,7 @@ export class Inbox {
       if (signal.stampSeconds === 0) shown.stampSeconds = nowSeconds;
       signal.stampSeconds = NaN;
     }
-    const message = this.#passing ?? problem ?? this.#standing.values().next().value;
+    const message = this.#passing ?? problem ?? this.standingFault;
     state.fault = message === undefined ? null : { joint: null, message };
     this.#passing = undefined;
   }
