@@ -4,6 +4,7 @@ import { basename, dirname, extname, resolve } from "node:path";
 import { z } from "zod";
 import { Config } from "../config/config.js";
 import type { EnvironmentSource } from "../core/environment.js";
+import type { Reporter } from "../core/reporter.js";
 import { presets } from "../learn/presets.js";
 import type { PresetName } from "../learn/presets.js";
 import { sacSettingsSchema } from "../learn/settings.js";
@@ -81,6 +82,7 @@ function namesFile(text: string): boolean {
 export async function resolveExperiment(
   experiment: string | ExperimentInput,
   overrides: readonly string[],
+  report?: Reporter,
 ): Promise<Experiment> {
   const file = typeof experiment === "string" && namesFile(experiment) ? experiment : undefined;
   const config = file
@@ -100,7 +102,7 @@ export async function resolveExperiment(
   }
   const { robotFields, resolveRobotSource } = await import("./robot-environment.js");
   const { robot, task, randomize, ...written } = config.parse(z.strictObject({ ...robotFields, ...settingsFields }));
-  const { source, taskFile } = resolveRobotSource(config);
+  const { source, taskFile } = resolveRobotSource(config, report);
   return {
     name: fileStem ?? "robot",
     settings: withPreset(written, config),

@@ -62,7 +62,7 @@ export async function train(experiment: string | ExperimentInput, options: Train
   const flags = (["preset", "steps", "seed", "threads"] as const).flatMap((key) =>
     options[key] === undefined ? [] : [`${key}=${options[key]}`],
   );
-  const resolved = await resolveExperiment(experiment, [...(options.set ?? []), ...flags]);
+  const resolved = await resolveExperiment(experiment, [...(options.set ?? []), ...flags], options.report);
   if (options.out !== undefined) new RunFolder(options.out).checkUnused();
   const record = { experiment: { ...resolved, code: { ...resolved.code, python: options.python } }, bestReturn: null };
 

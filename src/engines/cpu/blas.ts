@@ -22,7 +22,7 @@ export function smallTiles(product: Product): Product[] {
   for (let left = 0; left < columns; left += tileColumns) {
     for (let top = 0; top < rows; top += tileRows) {
       const sizes = [Math.min(tileRows, rows - top), Math.min(tileColumns, columns - left), depth] as const;
-      tiles.push({ kind: "product", sizes, matrices: [from(a, top, 0), from(b, 0, left), from(out, top, left)] });
+      tiles.push({ ...product, sizes, matrices: [from(a, top, 0), from(b, 0, left), from(out, top, left)] });
     }
   }
   return tiles;
@@ -32,6 +32,8 @@ export function smallTiles(product: Product): Product[] {
 export class Blas {
   /** Such as "OpenBLAS 0.3.34 (SkylakeX)". */
   readonly name: string;
+  /** Whether it works with AVX2, and nothing wider. Sparse code then beats it. */
+  readonly usesAvx2: boolean;
   readonly #sgemm: (...args: (number | bigint)[]) => void;
   readonly #base: bigint;
   readonly #hasSmallKernels: boolean;
@@ -47,6 +49,7 @@ export class Blas {
 
     const text = (symbol: string): string => library.func(`const char *scipy_openblas_get_${symbol}()`)() as string;
     this.name = `${/\S+ \d+\.\d+\.\d+/.exec(text("config"))?.[0]} (${text("corename")})`;
+    this.usesAvx2 = /Haswell|Zen/.test(this.name);
     this.#hasSmallKernels = /SkylakeX|Cooperlake|SapphireRapids/.test(this.name);
     this.#sgemm = library.func(
       "void scipy_cblas_sgemm(int, int, int, int, int, int, float, void *, int, void *, int, float, void *, int)",
@@ -59,6 +62,11 @@ export class Blas {
     return () => {
       for (let index = 0; index < calls.length; index++) calls[index]();
     };
+  };
+
+  readonly native = (address: bigint): Runner => {
+    const run = koffi.decode(address, koffi.proto("void", [])) as () => void;
+    return () => run();
   };
 
   #call({ sizes: [rows, columns, depth], matrices }: Product): () => void {

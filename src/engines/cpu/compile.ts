@@ -5,6 +5,7 @@ import { plan } from "../../graph/plan.js";
 import { Memory } from "./memory.js";
 import type { AddressOf } from "./memory.js";
 import { partition } from "./partition.js";
+import { markSparse } from "./sparsity.js";
 import { assemble, WasmFunction } from "./wasm/assembler.js";
 import { writeLoop } from "./wasm/loop.js";
 import { writeMatmul } from "./wasm/matmul.js";
@@ -22,9 +23,15 @@ export interface Product {
   readonly kind: "product";
   readonly sizes: readonly [rows: number, columns: number, depth: number];
   readonly matrices: readonly [a: Matrix, b: Matrix, out: Matrix];
+  /** Whether most of `a` is expected to be zero. */
+  readonly sparse: boolean;
 }
 
-export type Instruction = { readonly kind: "call"; readonly index: number } | Product | { readonly kind: "barrier" };
+export type Instruction =
+  | { readonly kind: "call"; readonly index: number }
+  | Product
+  | { readonly kind: "native"; readonly address: bigint }
+  | { readonly kind: "barrier" };
 
 /** Plain data, which can be sent to a worker thread. */
 export interface Compiled {
@@ -43,7 +50,10 @@ export interface CompileOptions {
   readonly leastWorkPerThread?: number;
 }
 
-function products({ shape, a, b, out }: MatmulKernel, addressOf: AddressOf): Product[] {
+function products(
+  { shape, a, b, out, sparse = false }: MatmulKernel & { sparse?: boolean },
+  addressOf: AddressOf,
+): Product[] {
   const [batches, rows, columns, depth] = shape;
   return Array.from({ length: batches }, (_, batch) => {
     const matrix = (view: typeof a, downAxis: number, acrossAxis: number): Matrix => {
@@ -52,7 +62,7 @@ function products({ shape, a, b, out }: MatmulKernel, addressOf: AddressOf): Pro
       return { address, transposed, leading: view.strides[transposed ? acrossAxis : downAxis] };
     };
     const matrices = [matrix(a, 1, 3), matrix(b, 3, 2), matrix(out, 1, 2)] as const;
-    return { kind: "product", sizes: [rows, columns, depth], matrices };
+    return { kind: "product", sizes: [rows, columns, depth], matrices, sparse };
   });
 }
 
@@ -82,7 +92,7 @@ export function compile(program: Program, options: CompileOptions): { compiled: 
   const threads = Math.max(1, Math.min(mostThreads, Math.floor(Math.max(...usefulThreads))));
   const graphs = plans.map((kernels, index) => {
     const team = usefulThreads[index] >= 2 ? threads : 1;
-    const phases = partition(kernels, team, memory.addressOf);
+    const phases = partition(markSparse(kernels), team, memory.addressOf);
     const barrier: Instruction[] = team > 1 ? [{ kind: "barrier" }] : [];
     return Array.from({ length: team }, (_, thread) =>
       phases.flatMap((phase) => [...phase[thread].flatMap(instructionsFor), ...barrier]),

@@ -16,18 +16,25 @@ export interface CpuOptions extends Omit<CompileOptions, "blas"> {
 /** The calling thread is one of the engine's threads, so `run` has finished when it returns. */
 export function cpuEngine({ blasLibrary, ...options }: CpuOptions): Engine {
   return async (program, seed) => {
-    const { compiled, memory } = compile(program, { ...options, blas: blasLibrary !== null });
-    const { threads } = compiled;
+    const { compiled: dense, memory } = compile(program, { ...options, blas: blasLibrary !== null });
+    const { threads } = dense;
     const blas = blasLibrary === null ? undefined : new (await import("./blas.js")).Blas(blasLibrary, memory.wasm);
+    const isSparse = blas?.usesAvx2 && process.platform === "linux";
+    const sparse = isSparse ? (await import("./x64/native.js")).withSparseProducts(dense) : undefined;
+    const compiled = sparse?.compiled ?? dense;
     const team = new Team(threads);
-    const runners = link(compiled, 0, { product: blas?.product, barrier: team.barrier });
+    const runners = link(compiled, 0, { product: blas?.product, native: blas?.native, barrier: team.barrier });
     const indices = new Map([...program.graphs.keys()].map((name, index) => [name, index]));
 
     const workers = Array.from({ length: threads - 1 }, (_, index) => {
       const workerData: WorkerData = { compiled, thread: index + 1, team: team.shared, blasLibrary };
       return startWorker(new URL("./worker.js", import.meta.url), workerData);
     });
-    const close = async (): Promise<void> => void (await Promise.all(workers.map((worker) => worker.terminate())));
+    const close = async (): Promise<void> => {
+      runners.length = 0;
+      await Promise.all(workers.map((worker) => worker.terminate()));
+      sparse?.release();
+    };
     await Promise.all(workers.map((worker) => once(worker, "message"))).catch(async (error: unknown) => {
       await close();
       throw error;
@@ -37,7 +44,7 @@ export function cpuEngine({ blasLibrary, ...options }: CpuOptions): Engine {
       description: {
         engine: "cpu",
         device: "cpu",
-        detail: `${blas?.name ?? "no BLAS (WebAssembly only)"}, ${threads} ${threads === 1 ? "thread" : "threads"}`,
+        detail: `${blas?.name ?? "no BLAS (WebAssembly only)"}${sparse ? " and sparse AVX2 code" : ""}, ${threads} ${threads === 1 ? "thread" : "threads"}`,
       },
       write: (variable, values, offset) => memory.variable(variable).set(values, offset),
       read(variable, offset = 0, length = Infinity) {

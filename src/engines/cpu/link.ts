@@ -5,6 +5,7 @@ export type Runner = (noiseKey: number) => void;
 /** What instructions may need besides WebAssembly. A program for one thread and no BLAS needs neither. */
 export interface Host {
   readonly product?: (product: Product) => Runner;
+  readonly native?: (address: bigint) => Runner;
   readonly barrier?: Runner;
 }
 
@@ -14,6 +15,7 @@ export function link({ module, memory, graphs }: Compiled, thread: number, host:
   return graphs.map((threads) => {
     const steps = (threads.at(thread) ?? []).map((instruction) => {
       if (instruction.kind === "call") return exports[instruction.index] as Runner;
+      if (instruction.kind === "native") return host.native!(instruction.address);
       return instruction.kind === "product" ? host.product!(instruction) : host.barrier!;
     });
     return (noiseKey) => {

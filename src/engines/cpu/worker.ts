@@ -13,6 +13,6 @@ export interface WorkerData {
 const { compiled, thread, team: shared, blasLibrary } = workerData as WorkerData;
 const team = new Team(compiled.threads, shared);
 const blas = blasLibrary === null ? undefined : new (await import("./blas.js")).Blas(blasLibrary, compiled.memory);
-const runners = link(compiled, thread, { product: blas?.product, barrier: team.barrier });
+const runners = link(compiled, thread, { product: blas?.product, native: blas?.native, barrier: team.barrier });
 parentPort!.postMessage("ready");
 team.follow(runners);
