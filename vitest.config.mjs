@@ -8,6 +8,7 @@ const shared = {
 
 export default defineConfig({
   test: {
+    globalSetup: "test/support/global-setup.ts",
     projects: [
       { test: { ...shared, name: "quick", include: ["test/**/*.test.ts"], exclude: ["test/full/**"] } },
       { test: { ...shared, name: "full", include: ["test/full/**/*.test.ts"] } },

@@ -4,10 +4,14 @@ import { installBlas } from "../../adapters/mujoco/index.js";
 import { Random } from "../../src/core/random.js";
 import { Blas } from "../../src/engines/cpu/blas.js";
 import { compile } from "../../src/engines/cpu/compile.js";
+import { cpuEngine } from "../../src/engines/cpu/engine.js";
 import { withSparseProducts } from "../../src/engines/cpu/x64/native.js";
 import { trace } from "../../src/graph/trace.js";
 import { Adam } from "../../src/learn/adam.js";
 import { Network } from "../../src/learn/networks.js";
+import { initialValues } from "../../src/learn/learner.js";
+import { expectClose } from "../support/close.js";
+import { runOnce } from "../support/learning.js";
 
 const onX64 = it.runIf(process.platform === "linux" && process.arch === "x64");
 
@@ -87,4 +91,21 @@ it("the products after a ReLU are marked sparse, forward and backward, and no ot
   const [[instructions]] = compile(trace({ step }), { blas: true, mostThreads: 1 }).compiled.graphs;
   const marked = instructions.filter(({ sparse }) => sparse).map(({ sizes }) => sizes.join("×"));
   expect(marked.sort()).toEqual(["40×3×72", "40×64×72", "40×72×64", "64×72×40", "72×3×40"]);
+});
+
+it.each([1, 2, 3])("a wide network's gradients on %i threads are those of WebAssembly alone", async (mostThreads) => {
+  const network = new Network("net", { members: 2, inputs: 5, hidden: [136, 104], outputs: 3 });
+  const step = (state) => {
+    const input = state.read({ name: "input", shape: [112, 5], initial: (random) => random.normal() });
+    const gradients = tf.grads((...weights) => tf.mean(tf.square(network.apply(weights, input))))(network.read(state));
+    for (const [index, value] of gradients.entries())
+      state.write({ name: `gradient${index}`, shape: value.shape }, value);
+  };
+  const program = trace({ step });
+  const session = await cpuEngine({ blasLibrary: await installBlas(), mostThreads, leastWorkPerThread: 1 })(program, 0);
+  for (const variable of program.declared) session.write(variable.name, initialValues(variable, 0));
+  await session.run(["step"], 0);
+  for (const [name, expected] of Object.entries(await runOnce(step)))
+    expectClose(await session.read(name), expected, 1e-6, name);
+  await session.close();
 });
