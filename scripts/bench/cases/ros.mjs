@@ -1,0 +1,75 @@
+// 500 Hz with 12 joints over rosbridge on loopback. Ours is the whole loop, gate included, and theirs has only a clamp.
+import { execFile, fork } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { Session } from "../../../dist/src/robot/loop/session.js";
+import { connect } from "../../../dist/src/workflows/connect.js";
+import { loadRobot } from "../../../dist/src/workflows/drivers.js";
+import { pythonWith } from "../../python-tools.mjs";
+import { inTurns } from "../harness.mjs";
+import { jointCount, refuseFault } from "../twelve-joints.mjs";
+
+const rate = 500;
+const seconds = 6;
+const warmUpSeconds = 3;
+const topic = "/forward_position_controller/commands";
+const joints = Array.from({ length: jointCount }, (_, at) => `joint${at}`);
+
+async function runOurs(url, durationSeconds) {
+  const robot = loadRobot({
+    name: "twelve",
+    rate,
+    joints: joints.map((name) => ({ name, position: [-1.5, 1.5], velocity: 2, acceleration: 15 })),
+    driver: { type: "ros", url, commands: [{ kind: "forward", topic, joints }] },
+  });
+  const wanted = new Float64Array(jointCount);
+  const controller = { want: (_state, nowSeconds) => wanted.fill(0.5 * Math.sin(nowSeconds)) };
+  const parts = await connect(robot, { arm: true });
+  const start = process.cpuUsage();
+  const result = await new Session({ ...parts, robot: robot.limits, controller, durationSeconds }).finished;
+  const { user, system } = process.cpuUsage(start);
+  refuseFault(result);
+  return { ...result, cpuSeconds: (user + system) / 1e6 };
+}
+
+async function runTheirs(python, url) {
+  const script = fileURLToPath(new URL("../peers/roslibpy_loop.py", import.meta.url));
+  const settings = { port: Number(new URL(url).port), rate, seconds, topic, joints };
+  return JSON.parse((await promisify(execFile)(python, [script, JSON.stringify(settings)])).stdout);
+}
+
+export default async function ros() {
+  const python = await pythonWith("roslibpy");
+  const bridge = fork(new URL("../echo-bridge.mjs", import.meta.url), [JSON.stringify({ joints, topic })]);
+  try {
+    const [url] = await once(bridge, "message");
+    await runOurs(url, warmUpSeconds);
+    let [ticks, missed] = [0, 0];
+    const microsecondsPerTick = (result) => (1e6 * result.cpuSeconds) / result.ticks;
+    const measureOurs = async () => {
+      const result = await runOurs(url, seconds);
+      ticks += result.ticks;
+      missed += result.missedDeadlines;
+      return microsecondsPerTick(result);
+    };
+    const [ours, theirs] = await inTurns(
+      [measureOurs, async () => microsecondsPerTick(await runTheirs(python, url))],
+      3,
+    );
+    const missedPercent = (100 * missed) / (ticks + missed);
+    return [
+      { name: "ROS at 500 Hz, 12 joints: CPU time a tick", unit: "µs", ours, peer: "roslibpy", theirs, atMost: 0.5 },
+      {
+        name: "ROS at 500 Hz: missed deadlines",
+        unit: "%",
+        ours: missedPercent,
+        peer: "the budget",
+        theirs: 0.1,
+        atMost: 1,
+      },
+    ];
+  } finally {
+    bridge.disconnect();
+  }
+}
