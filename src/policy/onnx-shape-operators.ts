@@ -61,14 +61,29 @@ function gather(call: Call): Value {
   return reshaped(call.calculator.pick(value, indices), result);
 }
 
+/** PyTorch writes `x[:, indices]` as this, between two transposes. */
+function gatherFromColumn(call: Call): Value {
+  const [column, indices] = [call.input(), stored(call.inputs[1], "indices")];
+  const [length, ...ones] = column.dims;
+  if (sizeOf(ones) !== 1 || indices.dims.at(-1) !== 1 || call.number("batch_dims", 0)) {
+    throw new Error(`it picks from ${showShape(column.dims)}, and Reins runs it only on one column`);
+  }
+  const places = Array.from(indices.values, (index) => fromEnd(index, length));
+  return reshaped(call.calculator.pick(reshaped(column, [length]), places), [...indices.dims.slice(0, -1), ...ones]);
+}
+
 export const shapeOperators: Readonly<Record<string, Operator>> = {
   Slice: slice,
   Split: split,
   Gather: gather,
+  GatherND: gatherFromColumn,
   Identity: (call) => call.input(),
   Transpose(call) {
-    const matrix = stored(call.inputs[0], "input");
-    return call.numbers("perm")?.[0] === 0 && matrix.dims.length === 2 ? matrix : transposed(matrix);
+    const value = call.input();
+    const dims = call.numbers("perm")?.map((axis) => value.dims[axis]) ?? value.dims.toReversed();
+    if (dims.includes(sizeOf(dims))) return reshaped(value, dims);
+    const matrix = stored(value, "input");
+    return call.numbers("perm")?.[0] === 0 && dims.length === 2 ? matrix : transposed(matrix);
   },
   Concat(call) {
     call.requireLastAxis(call.number("axis", 0));

@@ -11,7 +11,7 @@ export interface Stored {
   readonly values: Float32Array | readonly number[];
 }
 
-/** Only its last axis may be longer than 1. `node` has the shape [1, that length]. */
+/** `node` holds its values as one row. To be computed on, only its last axis may be longer than 1. */
 export interface Row {
   readonly dims: Shape;
   readonly node: Node;
@@ -66,7 +66,6 @@ export function lengthOf({ dims }: Value): number {
 
 export function reshaped(value: Value, dims: Shape): Value {
   if (sizeOf(dims) !== sizeOf(value.dims)) throw new Error(`${showShape(value.dims)} is not ${showShape(dims)} values`);
-  if ("node" in value) lengthOf({ ...value, dims });
   return { ...value, dims };
 }
 
@@ -111,6 +110,7 @@ export class Calculator {
 
   sum(value: Value): Value {
     if (!("node" in value)) throw new Error("it sums a fixed array");
+    lengthOf(value);
     return { dims: withLength(value.dims, 1), node: this.#builder.reduce("add", value.node, 1) };
   }
 
