@@ -1,17 +1,28 @@
 robot: ../robots/so101.yaml
 task: ../tasks/so101-reach.yaml
 randomize:
-  delay: [0, 60 ms]
+  mass: [0.9, 1.1]
+  payload: { mass: [0, 30 g], at: gripperframe }
+  friction: [0.5, 2]
+  damping: [0.7, 1.3]
   gains: [0.7, 1.5]
   backlash: [0, 1 deg]
   calibration: 0.75 deg
-steps: 150_000
+  encoderSteps: 4096
+  encoderNoise: [0, 0.1 deg]
+  delay: [0, 60 ms]
+  observationDelay: [0, 20 ms]
+  droppedTicks: [0, 2%]
+  pushes: { every: 3 s, joints: 5% }
+
+steps: 300_000
 copies: 32
 sac:
   hidden: [128, 128]
-  batchSize: 256
-  updatesPerStep: 0.125
-  policyDelay: 2
-  nStep: 3
-  discount: 0.95
-evaluation: { every: 25_000, episodes: 100 }
+  batchSize: 128
+  updatesPerStep: 0.15
+  discount: 0.98
+  targetEntropyPerDimension: -1
+  noiseCorrelation: 0.7
+  smoothness: 0.3
+evaluation: { every: 100_000, episodes: 48 }

@@ -1,3 +1,4 @@
+# Bring the gripper's tip to a goal anywhere above the table, from any pose, and keep it still there.
 name: reach
 seconds: 3.2
 tip: gripperframe
@@ -11,13 +12,16 @@ observe:
   - commandRate
   - lag
   - goal
-  - goalOffset
-  - { of: goalOffset, limit: 5 cm }
+  - { of: goal, frame: shoulder }
+  - { of: goalOffset, frame: shoulder }
+  - { of: goalOffset, frame: shoulder, limit: 5 cm }
   - goalPull
   - { of: goalPull, limit: 0.2 }
 reward:
   - { of: goalOffset, shape: near, scale: 20 cm, weight: 1 }
   - { of: goalOffset, shape: near, scale: 2 cm, weight: 0.5 }
-  - { of: action, shape: square, weight: -0.01 }
+  - { of: goalOffset, shape: within, scale: 1.5 cm, weight: 0.5 }
+  - { of: action, weight: -0.1 }
+  - { of: gateCut, shape: square, weight: -0.1 }
 success:
   - { of: goalOffset, below: 2 cm }

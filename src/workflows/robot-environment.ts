@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { openPhysics } from "../../adapters/mujoco/index.js";
 import { Config, filePath } from "../config/config.js";
-import type { Environment, EnvironmentSource } from "../core/environment.js";
+import type { EnvironmentSource } from "../core/environment.js";
 import { Random } from "../core/random.js";
 import type { Reporter } from "../core/reporter.js";
 import { createCollisionModel } from "../robot/model/collision.js";
@@ -9,7 +9,7 @@ import { checkJoints } from "../robot/model/fit.js";
 import { parseModel, readModelFile } from "../robot/model/read.js";
 import { plainModel } from "../robot/simulated/plain-model.js";
 import { SimulatedEnvironment } from "../robot/simulation/environment.js";
-import { randomizeSchema } from "../robot/simulation/imperfections.js";
+import { parseRandomization, randomizeSchema } from "../robot/simulation/randomization.js";
 import { Rig } from "../robot/simulation/rig.js";
 import { parseRobotSource, type RobotSource } from "../robot/source.js";
 import { composeTask } from "../robot/tasks/compose.js";
@@ -41,7 +41,8 @@ export function resolveRobotSource(experiment: Config, report?: Reporter): { sou
   const modelFile = modelPath ? readModelFile(modelPath, report) : plainModel(robot);
   const model = parseModel(modelFile);
   checkJoints(robot, model, joints);
-  const shared = { kind: "robot", version: 1, robot, model: modelFile, randomize: fields.randomize } as const;
+  const randomize = parseRandomization(experiment.at("randomize"), robot, model);
+  const shared = { kind: "robot", version: 1, robot, model: modelFile, randomize } as const;
 
   if (typeof fields.task === "string" && isTaskModule(fields.task)) {
     return { source: { ...shared, task: readTaskModule(fields.task) }, taskFile: fields.task };
@@ -58,12 +59,12 @@ export function resolveRobotSource(experiment: Config, report?: Reporter): { sou
 export async function openRobotEnvironment(
   stored: EnvironmentSource,
   options: RobotEnvironmentOptions,
-): Promise<Environment> {
+): Promise<SimulatedEnvironment> {
   const source = parseRobotSource(stored);
   const { robot, model, randomize } = source;
   const task = await loadTask(source, options.taskFile);
   const collisionModel = createCollisionModel(parseModel(model), robot);
-  const rig = await Rig.open(robot, model, (scene) => openPhysics(scene, options));
+  const rig = await Rig.open(robot, model, (scene) => openPhysics(scene, options), randomize.payload?.at);
   try {
     return new SimulatedEnvironment(`${robot.name}/${task.name}`, source, { rig, task, collisionModel, randomize });
   } catch (error) {

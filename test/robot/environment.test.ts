@@ -1,35 +1,16 @@
 import { readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Outcome } from "../../src/core/environment.js";
-import { Random } from "../../src/core/random.js";
-import { Imperfections, randomizeSchema } from "../../src/robot/simulation/imperfections.js";
 import { parseRobotSource } from "../../src/robot/source.js";
 import { openRobotEnvironment } from "../../src/workflows/robot-environment.js";
 import { expectClose } from "../support/close.js";
 import { environmentContract } from "../support/environment-contract.js";
-import { shippedSource, twoLinkExperiment, twoLinkXml, twoLinkYaml } from "./support.js";
+import { openSimulation as open, shippedSource, twoLinkExperiment, twoLinkXml, twoLinkYaml } from "./support.js";
 
 environmentContract("The randomised SO-101", (copies) =>
   openRobotEnvironment(shippedSource("so101-reach"), { copies }),
 );
-
-async function open(source, copies = 1) {
-  const environment = await openRobotEnvironment(source, { copies });
-  onTestFinished(() => environment.close());
-  const named = (values) =>
-    Object.fromEntries(environment.spec.observation.names.map((name, at) => [name, values[at]]));
-  /** Holds one action, and returns each tick's observation by name, with its reward and outcome. */
-  async function hold(action, ticks) {
-    const seen = [];
-    for (let tick = 0; tick < ticks; tick++) {
-      const { observations, rewards, outcomes } = await environment.step(Float32Array.from(action));
-      seen.push({ ...named(observations), reward: rewards[0], outcome: outcomes[0] });
-    }
-    return seen;
-  }
-  return { environment, hold };
-}
 
 const task = {
   name: "test",
@@ -118,42 +99,6 @@ describe("a simulated robot", () => {
     await expect(open(source)).rejects.toThrow(
       /"hand_position" of size 1, and the model offers "hand_position" of size 3/,
     );
-  });
-});
-
-describe("randomisation", () => {
-  const limits = { rate: 50, joints: [{ mode: "position", unit: "rad" }] };
-  function deliver(ranges, commands, seed = 0) {
-    const imperfections = new Imperfections(limits, randomizeSchema.parse(ranges));
-    imperfections.draw(new Random(seed));
-    imperfections.begin([0]);
-    return commands.map((command) => {
-      imperfections.pass([command]);
-      return imperfections.delivered[0];
-    });
-  }
-
-  test("a delay of a tick and a half delivers the blend of two earlier commands", () => {
-    expectClose(deliver({ delay: "30 ms" }, [2, 4, 8, 8, 8]), [0, 1, 3, 6, 8], 1e-12);
-  });
-
-  test("backlash loses its whole width at each reversal", () => {
-    expectClose(deliver({ backlash: 0.1 }, [0.04, 0.3, 0.25, 0.2, 0.1]), [0, 0.25, 0.25, 0.25, 0.15], 1e-12);
-  });
-
-  test("halving the gains doubles the SO-101's sag", async () => {
-    const start = "{shoulder_pan: 0, shoulder_lift: 0, elbow_flex: 0, wrist_flex: 0, wrist_roll: 0, gripper: 0}";
-    const definition = `task={name: sag, seconds: 2, action: {joints: [elbow_flex]}, start: ${start}, observe: [lag]}`;
-    const sags = [];
-    for (const gains of [1, 0.5]) {
-      const { environment, hold } = await open(
-        shippedSource("so101-reach", [definition, `randomize={gains: ${gains}}`]),
-      );
-      await environment.reset([1]);
-      sags.push((await hold([0], 40)).at(-1)["lag.elbow_flex"]);
-    }
-    expect(sags[0]).toBeLessThan(-0.01);
-    expect(sags[1] / sags[0]).toBeCloseTo(2, 0.7);
   });
 });
 

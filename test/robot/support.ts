@@ -1,8 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
 import { Config } from "../../src/config/config.js";
 import { packagePath } from "../../src/core/package.js";
-import { resolveRobotSource } from "../../src/workflows/robot-environment.js";
+import { openRobotEnvironment, resolveRobotSource } from "../../src/workflows/robot-environment.js";
 import { scratchFolder } from "../support/cli.js";
 
 /** Writes files into a scratch folder, and returns the path of the first. */
@@ -51,4 +52,22 @@ export function twoLinkExperiment(task, { randomize, files = {} } = {}) {
   const experiment = JSON.stringify({ robot: "arm.yaml", task, randomize }, null, 1);
   const path = write({ "experiment.yaml": experiment, "arm.yaml": twoLinkYaml, "arm.xml": twoLinkXml, ...files });
   return resolveRobotSource(Config.fromFile(path));
+}
+
+export async function openSimulation(source, copies = 1) {
+  const environment = await openRobotEnvironment(source, { copies });
+  onTestFinished(() => environment.close());
+  const { names } = environment.spec.observation;
+  const named = (values, copy = 0) =>
+    Object.fromEntries(names.map((name, at) => [name, values[copy * names.length + at]]));
+  /** Holds one action, and returns each tick's observation by name, with its reward and outcome. */
+  async function hold(action, ticks) {
+    const seen = [];
+    for (let tick = 0; tick < ticks; tick++) {
+      const { observations, rewards, outcomes } = await environment.step(Float32Array.from(action));
+      seen.push({ ...named(observations), reward: rewards[0], outcome: outcomes[0] });
+    }
+    return seen;
+  }
+  return { environment, hold, named };
 }

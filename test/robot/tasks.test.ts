@@ -81,11 +81,29 @@ describe("observations", () => {
     expect(play([9])).toEqual([[9, 9, 9, 0]]);
   });
 
-  test("a goal's bearing and pull say which way to turn", async () => {
-    const { state, observe } = await compose({ goal, observe: [{ of: "goalBearing", about: "upper" }, "goalPull"] });
+  test("a goal's pull says which way to turn", async () => {
+    const { state, observe } = await compose({ goal, observe: ["goalPull"] });
     state.signal("goal").set([0.5, 0.5, 0.49]);
     // 1 cm down, on levers of 50 and 20 cm, each damped by 5 cm.
-    expectClose(observe(), [Math.PI / 4, Math.SQRT1_2, 0.005 / 0.2525, 0.002 / 0.0425], 1e-6);
+    expectClose(observe(), [0.005 / 0.2525, 0.002 / 0.0425], 1e-6);
+  });
+
+  test("a frame gives a point from the link's origin, and a direction along its axes", async () => {
+    const observe = ["goal", "goalOffset"].map((of) => ({ of, frame: "fore" }));
+    const seen = await compose({ goal, observe });
+    // The forearm hangs straight down from 30 cm out and 50 cm up.
+    seen.state.position.set([0, Math.PI / 2]);
+    seen.state.signal("goal").set([0.4, 0.05, 0.1]);
+    expectClose(seen.observe(), [0.4, 0.05, 0.1, 0.2, 0.05, 0.1], 1e-6);
+    expect(seen.task.observation.names[3]).toBe("goalOffset.fore.x");
+  });
+
+  test("an object is seen from the tip, and along its way to the goal", async () => {
+    const { state, observe } = await open(shippedSource("so101-push"));
+    const [tipX, tipY] = observe();
+    state.signal("cube").set([tipX + 0.03, tipY + 0.04, Math.PI / 8]);
+    state.signal("goal").set([tipX + 0.03, tipY + 0.14]);
+    expectClose(observe().subarray(6), [0.03, 0.04, 0.04, -0.03, 0, 0.1, 0, 1, 0, 1], 1e-6);
   });
 
   test("a base sees its goal ahead of it and to its left", async () => {

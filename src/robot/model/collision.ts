@@ -1,9 +1,13 @@
-import type { CollisionModel, JointLimits } from "../../core/limits.js";
+import type { CollisionModel, JointLimits, Range } from "../../core/limits.js";
+import { Random } from "../../core/random.js";
 import { distance } from "./geometry.js";
 import { couplings, Kinematics, lineage, type Coupling } from "./kinematics.js";
 import type { Capsule, RobotModel } from "./model.js";
 
 const table = -1;
+/** A pair that is never further apart than this is held so by its links, and the gate's margin would only jam them. */
+const inseparableMetres = 0.01;
+const posesTried = 200;
 
 /** Two capsules by index, or a capsule and the table. */
 interface Contact {
@@ -14,7 +18,8 @@ interface Contact {
 
 /**
  * The gaps between a robot's links, and between each link and the table, at a height of `table` metres.
- * Left out are neighbouring links, pairs that the model excludes, and pairs that overlap as the model is drawn.
+ * Left out are neighbouring links, pairs that the model excludes, and pairs that overlap as the model is drawn or that
+ * no pose parts.
  */
 export function createCollisionModel(
   model: RobotModel,
@@ -33,14 +38,35 @@ export function createCollisionModel(
     return position === "continuous" ? reference : Math.min(Math.max(reference, position[0]), position[1]);
   });
   everything.measureGaps(Float64Array.from(drawnPose), drawnGaps);
+  const widest = widestGaps(everything, joints);
+  const guarded = everything.pairs.filter((_, pair) => drawnGaps[pair] > 0 && widest[pair] > inseparableMetres);
   return {
-    ...meterFor(candidates.filter(({ name }) => drawnGaps[everything.pairs.indexOf(name)] > 0)),
+    ...meterFor(candidates.filter(({ name }) => guarded.includes(name))),
     reach: joints.map((_, source) =>
       moving
         .filter((coupling) => coupling.source === source)
         .reduce((sum, coupling) => sum + Math.abs(coupling.factor) * leverOf(model, coupling, capsules), 0),
     ),
   };
+}
+
+/** About how far apart each pair can get, from poses spread over the joints' ranges. */
+export function widestGaps(meter: Omit<CollisionModel, "reach">, joints: readonly JointLimits[]): Float64Array {
+  const random = new Random(0);
+  const gaps = new Float64Array(meter.pairs.length);
+  const widest = gaps.slice().fill(-Infinity);
+  for (let count = 0; count < posesTried; count++) {
+    meter.measureGaps(
+      Float64Array.from(joints, (joint) => random.uniform(...rangeOf(joint))),
+      gaps,
+    );
+    gaps.forEach((gap, pair) => (widest[pair] = Math.max(widest[pair], gap)));
+  }
+  return widest;
+}
+
+export function rangeOf({ position }: JointLimits): Range {
+  return position === "continuous" ? [-Math.PI, Math.PI] : position;
 }
 
 /** Loose objects and scenery are not where the file draws them, so the gate cannot judge by them. */

@@ -38,6 +38,19 @@ export function lineage(model: RobotModel, body: number): number[] {
   return body < 0 ? [] : [body, ...lineage(model, model.bodies[body].parent)];
 }
 
+/** The free joint that carries the robot, if its base is not fixed. */
+export function floatingBase(model: RobotModel, joints: NamedJoints): ModelJoint | undefined {
+  const root = lineage(model, model.joints.find(({ name }) => name === joints[0].name)?.body ?? -1).at(-1);
+  return model.joints.find(({ type, body }) => type === "free" && body === root);
+}
+
+/** Bodies with a free joint that are no part of the robot, such as a cube on the table. */
+export function looseObjects(model: RobotModel, joints: NamedJoints): { name: string; joint: ModelJoint }[] {
+  const base = floatingBase(model, joints);
+  const free = model.joints.filter((joint) => joint.type === "free" && joint !== base);
+  return free.map((joint) => ({ name: model.bodies[joint.body].name, joint }));
+}
+
 /** A site by name, or else the origin of a body or link. */
 export function findPoint(model: RobotModel, name: string): Site | undefined {
   const site = model.sites.find((candidate) => candidate.name === name);

@@ -8,7 +8,8 @@ import { Gate, type SavedGate } from "../../safety/gate.js";
 import { goalSignal } from "../tasks/goals.js";
 import { TaskState } from "../tasks/state.js";
 import type { Task } from "../tasks/task.js";
-import { Imperfections, type Randomization } from "./imperfections.js";
+import { Imperfections } from "./imperfections/imperfections.js";
+import type { Randomization } from "./randomization.js";
 import type { Rig } from "./rig.js";
 
 export interface EpisodeParts {
@@ -22,7 +23,7 @@ export interface SavedEpisode {
   readonly running: boolean;
   readonly gate: SavedGate;
   readonly state: string;
-  readonly imperfections: string;
+  readonly imperfections: readonly string[];
 }
 
 /** One copy of a simulated robot with its own gate and task state. The simulator's calls come between its methods. */
@@ -34,7 +35,7 @@ export class Episode {
   readonly #task: Task;
   readonly #gate: Gate;
   readonly #state: TaskState;
-  readonly #robot: RobotState;
+  readonly #truth: RobotState;
   readonly #imperfections: Imperfections;
   readonly #wanted: Float64Array;
 
@@ -48,8 +49,8 @@ export class Episode {
     // The simulation stands still between commands, so none can outlive its tick.
     this.#gate = new Gate(rig.limits, { commandTimeoutSeconds: 0, collisionModel });
     this.#state = new TaskState(task, rig.limits);
-    this.#robot = rig.createState();
-    this.#imperfections = new Imperfections(rig.limits, randomize);
+    this.#truth = rig.createState();
+    this.#imperfections = new Imperfections(rig, randomize);
     this.#wanted = new Float64Array(rig.limits.joints.length);
   }
 
@@ -57,29 +58,43 @@ export class Episode {
     return this.#state.tick / this.#rig.limits.rate;
   }
 
+  /** What the robot's sensors last reported. */
+  get measured(): RobotState {
+    return this.#imperfections.sensors.reported;
+  }
+
+  /** For a recording: what the task knows, and the gate's latest request, command and limits engaged. */
+  get inspection(): { state: TaskState; requested: Float64Array; engaged: Readonly<Uint16Array> } {
+    return { state: this.#state, requested: this.#wanted, engaged: this.#gate.engaged };
+  }
+
   /** The simulator's start for the episode of this seed. */
   draw(seed: number): PhysicsStart {
     const state = this.#state;
-    const { gains, offsets } = this.#imperfections;
     this.running = false;
     state.values.fill(0);
+    state.signals.fill(NaN);
     this.#task.drawPose(state, new Random(deriveSeed(seed, "pose")));
-    this.#imperfections.draw(new Random(deriveSeed(seed, "imperfections")));
-    const position = state.position.map((reported, joint) => reported + offsets[joint]);
-    const changes = Array.from(gains).flatMap((gain, joint) => (gain === 1 ? [] : this.#rig.scaleGains(joint, gain)));
-    return this.#rig.start(position, state.velocity, changes);
+    const changes = this.#imperfections.draw(deriveSeed(seed, "imperfections"));
+    const position = state.position.map((reported, joint) => reported + this.#imperfections.offsets[joint]);
+    const start = this.#rig.start(position, state.velocity, changes, (name) => state.signal(name));
+    state.signals.fill(0);
+    return start;
   }
 
   begin(simulated: PhysicsState, seed: number): void {
+    const { sensors, commands } = this.#imperfections;
     // Armed a tick early, since the gate allows no motion in no time.
     const armedSeconds = -1 / this.#rig.limits.rate;
-    this.#sense(simulated, armedSeconds);
+    this.#rig.read(simulated, this.copy, this.#truth, 0);
+    sensors.begin(this.#truth, armedSeconds);
     this.#gate.disarm();
-    const arming = this.#gate.arm(this.#robot, armedSeconds);
+    const arming = this.#gate.arm(this.measured, armedSeconds);
     if (arming.kind === "refused") throw new ReinsError(`The gate refuses the task's start: ${arming.fault.message}`);
     this.#state.begin(arming.command.values);
-    this.#sense(simulated);
-    this.#imperfections.begin(arming.command.values);
+    commands.begin(arming.command.values);
+    sensors.stamp(0);
+    this.#state.measure(this.measured);
     this.#task.drawGoals(this.#state, new Random(deriveSeed(seed, "goals")));
     this.#task.supplyGoals(this.#state);
     this.#task.observe(this.#state, this.observation);
@@ -90,11 +105,12 @@ export class Episode {
   act(action: Float32Array): void {
     const { values } = this.#gate.command;
     this.#task.command(this.#state, action, this.#wanted);
-    this.#gate.step(this.#wanted, this.#robot, this.#nowSeconds);
+    this.#gate.step(this.#wanted, this.measured, this.#nowSeconds);
     this.#state.advance(values);
     this.#task.supplyGoals(this.#state);
-    this.#imperfections.pass(values);
-    this.#rig.command(this.copy, this.#imperfections.delivered);
+    const { commands, pushes } = this.#imperfections;
+    this.#rig.command(this.copy, commands.pass(values));
+    if (pushes) this.#rig.push(this.copy, pushes.next());
     const goal = this.#state.signal(goalSignal);
     if (goal) this.#rig.showGoal(this.copy, goal);
   }
@@ -106,12 +122,13 @@ export class Episode {
     const faulted = this.#gate.status === "stopped";
     // An action that is not a number has stopped the gate, and must not spread to the reward and the observation.
     if (faulted) state.action.set(state.action.map((value) => value || 0));
-    this.#rig.read(simulated, this.copy, this.#robot, this.#nowSeconds);
-    state.measure(this.#robot);
+    this.#rig.read(simulated, this.copy, this.#truth, this.#nowSeconds);
+    state.measure(this.#truth);
     this.reward = task.reward(state);
     this.succeeded = !faulted && (task.succeeded?.(state) ?? false);
     const ended = task.ended(state);
-    this.#sense(simulated);
+    this.#imperfections.sensors.sense(this.#truth, this.#nowSeconds);
+    state.measure(this.measured);
     task.observe(state, this.observation);
 
     const inTime = state.tick < task.episodeTicks;
@@ -121,23 +138,18 @@ export class Episode {
     return inTime ? Outcome.running : Outcome.truncated;
   }
 
-  #sense(simulated: PhysicsState, nowSeconds = this.#nowSeconds): void {
-    this.#rig.read(simulated, this.copy, this.#robot, nowSeconds);
-    this.#imperfections.miscalibrate(this.#robot);
-    this.#state.measure(this.#robot);
-  }
-
   save(): SavedEpisode {
-    const [state, imperfections] = [this.#state, this.#imperfections].map(({ values }) => toBase64(values));
-    return { running: this.running, gate: this.#gate.save(), state, imperfections };
+    const imperfections = this.#imperfections.arrays.map(toBase64);
+    return { running: this.running, gate: this.#gate.save(), state: toBase64(this.#state.values), imperfections };
   }
 
-  restore(saved: SavedEpisode, simulated: PhysicsState): void {
+  restore(saved: SavedEpisode): void {
     this.running = saved.running;
     this.#gate.restore(saved.gate);
     fromBase64(saved.state, this.#state.values);
-    fromBase64(saved.imperfections, this.#imperfections.values);
-    this.#sense(simulated);
+    this.#imperfections.arrays.forEach((array, at) => fromBase64(saved.imperfections[at] ?? "", array));
+    const { sensors } = this.#imperfections;
+    sensors.stamp(sensors.reported.stampSeconds[0]);
   }
 }
 

@@ -8,7 +8,7 @@ import type {
   PhysicsStart,
   PhysicsState,
 } from "../../core/physics.js";
-import { couplings, lineage } from "../model/kinematics.js";
+import { couplings, floatingBase, looseObjects } from "../model/kinematics.js";
 import type { ModelFile } from "../model/model.js";
 import { createScene, goalMarker, type Scene } from "./scene.js";
 
@@ -25,10 +25,13 @@ interface RiggedJoint extends PhysicsJoint {
 
 /** The one mapping between a robot's joints and signals and a simulator's arrays. */
 export class Rig {
-  /** Each signal's number of values: the model's named sensors, and odometry if its base floats. */
+  /** Each signal's number of values: the model's named sensors, odometry if its base floats, and loose objects. */
   readonly signalSizes: Readonly<Record<string, number>>;
   readonly #joints: readonly RiggedJoint[];
   readonly #base: PhysicsJoint | undefined;
+  /** The free joints, each with the name of the signal that gives its x, y and heading. */
+  readonly #posed: readonly (PhysicsJoint & { readonly signal: string })[];
+  #pushes: Float64Array | undefined;
   readonly #restControls: Float64Array;
   readonly #controls: Float64Array;
   readonly #markers: Float64Array;
@@ -37,8 +40,9 @@ export class Rig {
     limits: Limits,
     file: ModelFile,
     openPhysics: (model: PhysicsModel) => Promise<Physics>,
+    payloadAt?: string,
   ): Promise<Rig> {
-    const scene = createScene(limits, file);
+    const scene = createScene(limits, file, payloadAt);
     return new Rig(limits, scene, await openPhysics({ xml: scene.xml }));
   }
 
@@ -55,12 +59,22 @@ export class Rig {
       return { ...this.#physicsJoint(name), actuator: index, controlPerUnit, gear, fullEffort: effort ?? Infinity };
     });
 
-    // The model's joints and the simulator's are in one order. The base is the free one that carries the robot.
-    const root = lineage(scene.model, joints.find(({ name }) => name === limits.joints[0].name)!.body).at(-1);
-    this.#base = spec.joints.find((_, index) => joints[index].type === "free" && joints[index].body === root);
+    // The model's joints and the simulator's are in one order.
+    const base = floatingBase(scene.model, limits.joints);
+    this.#base = base && spec.joints[joints.indexOf(base)];
+    const sensorSizes = Object.fromEntries(
+      spec.sensors.filter(({ name }) => name).map(({ name, size }) => [name, size]),
+    );
+    this.#posed = [
+      ...looseObjects(scene.model, limits.joints),
+      ...(base ? [{ name: baseSignals.pose, joint: base }] : []),
+    ]
+      .filter(({ name }) => !Object.hasOwn(sensorSizes, name))
+      .map(({ name, joint }) => ({ ...spec.joints[joints.indexOf(joint)], signal: name }));
     this.signalSizes = {
-      ...Object.fromEntries(spec.sensors.filter(({ name }) => name).map(({ name, size }) => [name, size])),
-      ...(this.#base && { [baseSignals.pose]: 3, [baseSignals.velocity]: 2 }),
+      ...sensorSizes,
+      ...Object.fromEntries(this.#posed.map(({ signal }) => [signal, 3])),
+      ...(base && { [baseSignals.velocity]: 2 }),
     };
 
     this.#restControls = new Float64Array(spec.actuators.length);
@@ -80,13 +94,32 @@ export class Rig {
     return this.physics.spec.joints.find((joint) => joint.name === name)!;
   }
 
+  /** The first joint whose full effort neither the model nor the robot file gives. */
+  get unratedJoint(): string | undefined {
+    return this.#joints.find(({ fullEffort }) => fullEffort === Infinity)?.name;
+  }
+
   createState(): RobotState {
     return createRobotState(this.#joints.length, this.signalSizes);
   }
 
-  /** A start for `physics.reset`, with position joints holding. A joint given NaN is where the model draws it. */
-  start(position: ArrayLike<number>, velocity?: ArrayLike<number>, changes?: readonly ModelChange[]): PhysicsStart {
+  /**
+   * A start for `physics.reset`, with position joints holding. `poseOf` gives loose objects their x, y and heading.
+   * A joint or an object given NaN is where the model draws it.
+   */
+  start(
+    position: ArrayLike<number>,
+    velocity?: ArrayLike<number>,
+    changes?: readonly ModelChange[],
+    poseOf?: (signal: string) => Float64Array | undefined,
+  ): PhysicsStart {
     const positions = Float64Array.from(this.physics.spec.restPositions);
+    for (const { signal, positionIndex } of this.#posed) {
+      const [x = NaN, y, heading] = poseOf?.(signal) ?? [];
+      if (Number.isNaN(x)) continue;
+      positions.set([x, y], positionIndex);
+      positions.set([Math.cos(heading / 2), 0, 0, Math.sin(heading / 2)], positionIndex + 3);
+    }
     const velocities = new Float64Array(this.physics.spec.velocitySize);
     for (const { joint, source, factor, offset } of couplings(this.scene.model, this.#joints)) {
       const { positionIndex, velocityIndex } = this.#physicsJoint(joint.name);
@@ -115,6 +148,18 @@ export class Rig {
     }
   }
 
+  /** Pushes one copy until told otherwise: each joint by a share of its full effort, and then the base in x and y, in N. */
+  push(copy: number, push: Float64Array): void {
+    const { copies, velocitySize } = this.physics.spec;
+    const forces = (this.#pushes ??= new Float64Array(copies * velocitySize));
+    const joints = this.#joints.length;
+    for (let index = 0; index < joints; index++) {
+      const { velocityIndex, fullEffort } = this.#joints[index];
+      forces[copy * velocitySize + velocityIndex] = push[index] && push[index] * fullEffort;
+    }
+    if (this.#base) forces.set(push.subarray(joints), copy * velocitySize + this.#base.velocityIndex);
+  }
+
   /** Puts one copy's goal marker at x, y and z, or on the floor at x and y, from the next `step` on. */
   showGoal(copy: number, point: ArrayLike<number>): void {
     const { mocapBodies } = this.physics.spec;
@@ -124,7 +169,12 @@ export class Rig {
 
   /** Advances every copy, by default by one tick. Each must have had a `command` since its last reset. */
   step(substeps = this.scene.substepsPerTick): Promise<PhysicsState> {
-    return this.physics.step({ controls: this.#controls, substeps, mocapPositions: this.#markers });
+    return this.physics.step({
+      controls: this.#controls,
+      substeps,
+      mocapPositions: this.#markers,
+      jointForces: this.#pushes,
+    });
   }
 
   /** Fills `state`, which `createState` made, from one copy, and stamps all of it `nowSeconds`. */
@@ -144,25 +194,30 @@ export class Rig {
       for (let at = 0; at < size; at++) signal.values[at] = simulated.sensors[copy * sensorSize + index + at];
       signal.stampSeconds = nowSeconds;
     }
-    if (this.#base) this.#readBase(this.#base, simulated, copy, state, nowSeconds);
-  }
-
-  #readBase(base: PhysicsJoint, simulated: PhysicsState, copy: number, state: RobotState, nowSeconds: number): void {
+    for (const { signal, positionIndex } of this.#posed) {
+      const pose = state.signals.get(signal)!;
+      const place = copy * positionSize + positionIndex;
+      pose.values[0] = simulated.positions[place];
+      pose.values[1] = simulated.positions[place + 1];
+      pose.values[2] = headingOf(simulated.positions, place + 3);
+      pose.stampSeconds = nowSeconds;
+    }
+    if (!this.#base) return;
     const { positions, velocities } = simulated;
-    const place = copy * this.physics.spec.positionSize + base.positionIndex;
-    const motion = copy * this.physics.spec.velocitySize + base.velocityIndex;
-    const w = positions[place + 3];
-    const x = positions[place + 4];
-    const y = positions[place + 5];
-    const z = positions[place + 6];
-    const heading = Math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z));
-    const pose = state.signals.get(baseSignals.pose)!;
-    pose.values[0] = positions[place];
-    pose.values[1] = positions[place + 1];
-    pose.values[2] = heading;
+    const heading = headingOf(positions, copy * positionSize + this.#base.positionIndex + 3);
+    const motion = copy * velocitySize + this.#base.velocityIndex;
     const speed = state.signals.get(baseSignals.velocity)!;
     speed.values[0] = velocities[motion] * Math.cos(heading) + velocities[motion + 1] * Math.sin(heading);
     speed.values[1] = velocities[motion + 5];
-    pose.stampSeconds = speed.stampSeconds = nowSeconds;
+    speed.stampSeconds = nowSeconds;
   }
+}
+
+/** The angle about z of the quaternion at `values[at]`. */
+function headingOf(values: Float64Array, at: number): number {
+  const w = values[at];
+  const x = values[at + 1];
+  const y = values[at + 2];
+  const z = values[at + 3];
+  return Math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z));
 }

@@ -1,12 +1,17 @@
 import { InputError } from "../../core/errors.js";
 import type { JointLimits, Limits } from "../../core/limits.js";
-import { couplings } from "../model/kinematics.js";
+import { couplings, findPoint } from "../model/kinematics.js";
+import { MjcfContext } from "../model/mjcf-context.js";
+import { collides } from "../model/mjcf-shapes.js";
 import { readMjcf } from "../model/mjcf.js";
 import type { ModelFile, ModelJoint, RobotModel } from "../model/model.js";
-import { element, formatXml, parseXml, prune, section, settings, type XmlElement } from "../model/xml.js";
+import { descendants, element, formatXml, parseXml, prune, section, settings, type XmlElement } from "../model/xml.js";
 
 /** The mocap body that shows a task's goal in pictures. */
 export const goalMarker = "reins_goal";
+
+/** The weightless body that a payload's mass is given to. */
+export const payloadBody = "reins_payload";
 
 const defaultTimestepSeconds = 0.002;
 
@@ -15,14 +20,18 @@ export interface Scene {
   readonly xml: string;
   readonly model: RobotModel;
   readonly substepsPerTick: number;
+  /** The names of the model's own bodies that can move, and of its shapes that can touch. */
+  readonly movingBodies: readonly string[];
+  readonly solids: readonly string[];
 }
 
 /**
  * Gives each joint of the limits an actuator of its mode, shortens the timestep to divide a tick, and adds the goal
- * marker. The joints must have passed `checkJoints`.
+ * marker, and a body for a payload at the site or body `payloadAt`. The joints must have passed `checkJoints`.
  */
-export function createScene(limits: Limits, file: ModelFile): Scene {
+export function createScene(limits: Limits, file: ModelFile, payloadAt?: string): Scene {
   const root = parseXml(file.xml, file.name);
+  const parts = nameParts(root);
   const drawn = readMjcf(root);
   const actuators = section(root, "actuator");
   const jointOf = ({ name }: JointLimits): ModelJoint => {
@@ -62,7 +71,36 @@ export function createScene(limits: Limits, file: ModelFile): Scene {
     ]),
   );
   for (const [index, { attributes }] of section(root, "actuator").entries()) attributes.name ??= `reins_${index}`;
-  return { xml: formatXml(root), model: readMjcf(root), substepsPerTick };
+  if (payloadAt !== undefined) addPayload(root, drawn, payloadAt);
+  return { xml: formatXml(root), model: readMjcf(root), substepsPerTick, ...parts };
+}
+
+/** The simulator changes a part by its name, so each that can be changed gets one. */
+function nameParts(root: XmlElement): Pick<Scene, "movingBodies" | "solids"> {
+  const context = new MjcfContext(root);
+  const movingBodies: string[] = [];
+  const solids: string[] = [];
+  function visit(part: XmlElement, moves: boolean, inheritedClass?: string): void {
+    const { tag, attributes, children } = part;
+    const isMoving = moves || children.some((child) => child.tag === "joint" || child.tag === "freejoint");
+    if (tag === "body" && isMoving) movingBodies.push((attributes.name ??= `reins_body_${movingBodies.length}`));
+    if (tag === "geom" && collides(context.withDefaults(part, inheritedClass))) {
+      solids.push((attributes.name ??= `reins_solid_${solids.length}`));
+    }
+    for (const child of children) visit(child, isMoving, attributes.childclass ?? inheritedClass);
+  }
+  for (const part of section(root, "worldbody")) visit(part, false);
+  return { movingBodies, solids };
+}
+
+function addPayload(root: XmlElement, model: RobotModel, at: string): void {
+  const bears = (tag: string) => (part: XmlElement) => part.tag === tag && part.attributes.name === at;
+  const parts = descendants(root);
+  const parent = parts.find(({ children }) => children.some(bears("site"))) ?? parts.find(bears("body"));
+  const pos = findPoint(model, at)?.position;
+  if (!parent) throw new InputError(`The model has no site or body "${at}" to carry a payload.`);
+  const speck = element("inertial", { pos: [0, 0, 0], mass: 1e-9, diaginertia: [1e-12, 1e-12, 1e-12] });
+  parent.children.push(element("body", { name: payloadBody, pos }, [speck]));
 }
 
 /** A servo that gives its full effort a twentieth of a radian, or 5 mm, from its goal, or a tenth below its speed. */

@@ -2,17 +2,26 @@ import { z } from "zod";
 import type { Config } from "../../config/config.js";
 import type { JointLimits, Range } from "../../core/limits.js";
 import type { TaskBuilder } from "./builder.js";
+import { offsetKeys, offsetMapping } from "./offset-actions.js";
 import type { TaskState } from "./state.js";
+import { rateTargets } from "./steps.js";
+import { tipMapping } from "./tip-action.js";
 
 const actionSchema = z.strictObject({
   joints: z.unknown().optional(),
-  type: z.enum(["step", "absolute"]).default("step"),
+  type: z.enum(["step", "absolute", "offset", "tip"]).default("step"),
 });
 
-/** How actions from -1 to 1 become commands. */
+/** How actions become commands. */
 export interface Actions {
   /** The joints that the policy moves. Of the others, position joints hold and the rest are told zero. */
   readonly joints: readonly number[];
+  /** An action is clipped to plus or minus this. */
+  readonly limit: number;
+  /** The default position of each joint that has one, by index. */
+  readonly pose: ReadonlyMap<number, number>;
+  /** One for each action. */
+  readonly names: readonly string[];
   command(state: TaskState, action: Float32Array, wanted: Float64Array): void;
   /** Writes the action that would have asked for just the command that the gate let through. */
   achieved(state: TaskState, action: Float64Array): void;
@@ -30,20 +39,30 @@ function commandRateLimit(joint: JointLimits): number {
 
 export function createActions(builder: TaskBuilder, written: Config): Actions {
   const { robot } = builder;
-  const { type } = written.parse(actionSchema.prefault({}));
+  const { type } = written.parse(actionSchema.loose().prefault({}));
+  if (type !== "tip") written.parse(actionSchema.extend(type === "offset" ? offsetKeys : {}).optional());
   const joints = builder.joints(written.at("joints"), [...robot.joints.keys()]);
   const holds = Float64Array.from(robot.joints, ({ mode }) => Number(mode === "position"));
   const limits = builder.limitsOf(joints);
-  const mapping =
-    type === "step" ? stepMapping(joints, limits, 1 / robot.rate) : absoluteMapping(joints, limits, written);
+  const mapping = {
+    step: () => stepMapping(joints, limits, 1 / robot.rate),
+    absolute: () => absoluteMapping(joints, limits, written),
+    offset: () => offsetMapping(joints, limits, written),
+    tip: () => tipMapping(builder, joints, written),
+  }[type]();
+  const { limit = 1, pose = new Map<number, number>() } = mapping;
+  const names = mapping.names ?? limits.map(({ name }) => name);
   return {
     joints,
+    names,
+    limit,
+    pose,
     achieved: mapping.achieved,
     command(state, action, wanted) {
       for (let joint = 0; joint < holds.length; joint++) wanted[joint] = holds[joint] * state.command[joint];
       state.previousAction.set(state.action);
-      for (let at = 0; at < joints.length; at++) {
-        state.action[at] = Math.min(1, Math.max(-1, action[at]));
+      for (let at = 0; at < names.length; at++) {
+        state.action[at] = Math.min(limit, Math.max(-limit, action[at]));
         // An infinity must reach the gate as something that it refuses.
         if (!Number.isFinite(action[at])) state.action[at] = NaN;
       }
@@ -52,7 +71,9 @@ export function createActions(builder: TaskBuilder, written: Config): Actions {
   };
 }
 
-interface Mapping {
+export interface Mapping extends Partial<Pick<Actions, "limit" | "pose">> {
+  /** The actions, where they are not the joints. */
+  readonly names?: readonly string[];
   readonly command: (state: TaskState, wanted: Float64Array) => void;
   readonly achieved: Actions["achieved"];
 }
@@ -60,18 +81,12 @@ interface Mapping {
 /** An action is how fast the command changes, as a share of its rate limit. */
 function stepMapping(joints: readonly number[], limits: readonly JointLimits[], periodSeconds: number): Mapping {
   const rateLimits = Float64Array.from(limits, commandRateLimit);
-  const braking = Float64Array.from(limits, (joint) => (joint.mode === "position" ? joint.acceleration : Infinity));
-  const rampSeconds = Float64Array.from(limits, (joint) =>
-    joint.mode === "position" && joint.jerk ? joint.acceleration / joint.jerk : 0,
-  );
+  const targetsFor = rateTargets(joints, limits, periodSeconds);
+  const rates = new Float64Array(joints.length);
   return {
     command(state, wanted) {
-      for (let at = 0; at < joints.length; at++) {
-        const rate = state.action[at] * rateLimits[at];
-        // The gate takes a target as a place to stop at, so to keep up a speed the target leads by the way to a stop.
-        const secondsToStop = Math.abs(rate) / braking[at] + rampSeconds[at];
-        wanted[joints[at]] = state.command[joints[at]] + rate * (periodSeconds + secondsToStop / 2);
-      }
+      for (let at = 0; at < joints.length; at++) rates[at] = state.action[at] * rateLimits[at];
+      targetsFor(state.command, rates, wanted);
     },
     achieved(state, action) {
       for (let at = 0; at < joints.length; at++) action[at] = state.commandRate[joints[at]] / rateLimits[at];

@@ -4,15 +4,14 @@ import { suggest } from "../../config/nearest.js";
 import type { JointLimits } from "../../core/limits.js";
 import type { RobotDescription } from "../description/description.js";
 import { couplings, findPoint, Kinematics, lineage } from "../model/kinematics.js";
-import type { RobotModel } from "../model/model.js";
+import type { RobotModel, Site } from "../model/model.js";
 import type { SignalNeed, TaskNeeds } from "./task.js";
 
 export type Measurement = TaskNeeds["measurements"][number];
 
 /** A point on the robot, such as its tool's tip. */
 export interface Tip {
-  /** The index of the body that carries it. */
-  readonly body: number;
+  readonly site: Site;
   /** Where it is, as of the last `update`. */
   readonly point: Float64Array;
   /** The joints that move it. */
@@ -95,7 +94,7 @@ export class TaskBuilder {
     const point = new Float64Array(3);
     const { kinematics } = this;
     return {
-      body,
+      site,
       point,
       joints: couplings(this.model, this.robot.joints)
         .filter(({ joint }) => lineage(this.model, body).includes(joint.body))

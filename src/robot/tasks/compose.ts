@@ -7,6 +7,7 @@ import type { RobotModel } from "../model/model.js";
 import { createActions } from "./actions.js";
 import { TaskBuilder } from "./builder.js";
 import { createGoal } from "./goals.js";
+import { objectReadings } from "./object-readings.js";
 import { createStart } from "./poses.js";
 import { readings, type ReadingKind } from "./readings.js";
 import type { TaskState } from "./state.js";
@@ -39,7 +40,12 @@ export function composeTask(
   const builder = new TaskBuilder(robot, model, definition);
   const actions = createActions(builder, definition.at("action"));
   const goal = written.goal ? createGoal(builder, definition.at("goal"), actions.joints, written.seconds) : null;
-  const context: TermContext = { builder, actions, goal, readings: { ...readings, ...moreReadings } };
+  const context: TermContext = {
+    builder,
+    actions,
+    goal,
+    readings: { ...readings, ...objectReadings, ...moreReadings },
+  };
   const each = <Term>(
     key: "observe" | "reward" | "end" | "success",
     create: (term: Config, context: TermContext) => Term,
@@ -52,7 +58,9 @@ export function composeTask(
   const parts = observations.flatMap((term) => term.parts);
   const twice = parts.find(({ name }, at) => parts.findIndex((part) => part.name === name) < at);
   if (twice) throw definition.at("observe").error(`"${twice.name}" is observed twice.`);
-  const actionNames = builder.limitsOf(actions.joints).map(({ name }) => name);
+  const standIns = builder.signals.filter(({ simulated }) => simulated);
+  const actionNames = [...actions.names];
+  const start = createStart(builder, definition.at("start"), actions.pose);
   return {
     name: written.name,
     observation: {
@@ -64,23 +72,31 @@ export function composeTask(
     action: {
       names: actionNames,
       units: actionNames.map(() => ""),
-      low: actionNames.map(() => -1),
-      high: actionNames.map(() => 1),
+      low: actionNames.map(() => -actions.limit),
+      high: actionNames.map(() => actions.limit),
     },
     needs: { measurements: builder.measurements, signals: builder.signals },
     memorySize: builder.memorySize,
     episodeTicks: Math.max(1, Math.round(written.seconds * robot.rate)),
-    ...createStart(builder, definition.at("start")),
+    home: start.home,
+    drawPose(state, random) {
+      start.drawPose(state, random);
+      goal?.place?.(state, random);
+    },
     observe(state, observation) {
-      let start = 0;
+      let used = 0;
       for (let at = 0; at < observations.length; at++) {
-        observations[at].observe(state, observation, start);
-        start += observations[at].parts.length;
+        observations[at].observe(state, observation, used);
+        used += observations[at].parts.length;
       }
     },
     command: (state, action, wanted) => actions.command(state, action, wanted),
+    achieved: (state, action) => actions.achieved(state, action),
     drawGoals: (state, random) => goal?.draw(state, random),
-    supplyGoals: (state) => goal?.supply(state),
+    supplyGoals(state) {
+      goal?.supply(state);
+      for (let at = 0; at < standIns.length; at++) state.signal(standIns[at].name)!.set(standIns[at].simulated!);
+    },
     reward(state) {
       let sum = 0;
       for (let at = 0; at < rewards.length; at++) sum += rewards[at](state);

@@ -2,9 +2,11 @@ import { z } from "zod";
 import type { Config } from "../../config/config.js";
 import { positiveQuantity, quantityRange } from "../../config/units.js";
 import type { Random } from "../../core/random.js";
+import { rangeOf } from "../model/collision.js";
 import { baseSignals } from "../simulation/rig.js";
 import type { TaskBuilder } from "./builder.js";
-import { clearanceTest, drawUntil, rangeOf } from "./poses.js";
+import { objectGoal, objectGoalSchema } from "./object-goal.js";
+import { clearanceTest, drawUntil, regionBounds, regionSchema } from "./poses.js";
 import type { TaskState } from "./state.js";
 
 export const goalSignal = "goal";
@@ -14,26 +16,28 @@ export interface Goal {
   /** Where it begins in `TaskState.signals`. */
   readonly start: number;
   readonly axes: readonly string[];
+  /** Where the pose of the object that is to reach the goal begins in `TaskState.signals`, if there is one. */
+  readonly object?: number;
+  /** Draws that object's first pose, for a simulator. */
+  place?(state: TaskState, random: Random): void;
   draw(state: TaskState, random: Random): void;
   supply(state: TaskState): void;
-  /** Writes the way from the robot to the goal. */
+  /** Writes the way from the robot, or the object, to the goal. */
   offset(state: TaskState, values: Float64Array): void;
 }
 
-const metres = quantityRange("m").optional();
-const region = z.strictObject({ x: metres, y: metres, z: metres }).prefault({});
-
 const goalSchema = z.discriminatedUnion("type", [
-  z.strictObject({ type: z.literal("point"), region }),
+  z.strictObject({ type: z.literal("point"), region: regionSchema }),
   z.strictObject({
     type: z.literal("path"),
-    region,
+    region: regionSchema,
     swing: positiveQuantity("").default(0.15),
     period: quantityRange("s")
       .refine(([low]) => low > 0, "expected periods above 0.")
       .default([4, 8]),
   }),
   z.strictObject({ type: z.literal("floor"), distance: quantityRange("m") }),
+  objectGoalSchema,
 ]);
 
 type Options<Type> = Extract<z.output<typeof goalSchema>, { type: Type }>;
@@ -41,6 +45,9 @@ type Options<Type> = Extract<z.output<typeof goalSchema>, { type: Type }>;
 export function createGoal(builder: TaskBuilder, written: Config, joints: readonly number[], seconds: number): Goal {
   const options = written.parse(goalSchema);
   if (options.type === "floor") return floorGoal(builder, written, options);
+  if (options.type === "object") {
+    return objectGoal(builder, written, builder.signal({ name: goalSignal, size: 2, from: "outside" }, written));
+  }
   const motion = options.type === "path" ? options : { ...options, swing: 0, period: [1, 1] as [number, number] };
   return tipGoal(builder, written, joints, motion, options.type === "path" ? seconds : 0);
 }
@@ -61,7 +68,7 @@ function tipGoal(
   const tip = builder.tip();
   builder.measure(tip.joints, "position");
   const isClear = clearanceTest(builder);
-  const bounds = [region.x, region.y, region.z].map((range) => range ?? [-Infinity, Infinity]);
+  const bounds = regionBounds(region);
   const count = robot.joints.length;
   const [centres, amplitudes, radiansPerTick, phases] = [0, 1, 2, 3].map(() => builder.remember(count));
   const pose = new Float64Array(count);

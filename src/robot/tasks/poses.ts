@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Config } from "../../config/config.js";
 import { quantity, quantityRange } from "../../config/units.js";
-import type { JointLimits, Range } from "../../core/limits.js";
+import type { Range } from "../../core/limits.js";
 import type { Random } from "../../core/random.js";
-import { createCollisionModel } from "../model/collision.js";
+import { createCollisionModel, rangeOf, widestGaps } from "../model/collision.js";
 import type { TaskBuilder } from "./builder.js";
 import type { Task } from "./task.js";
 
@@ -11,17 +11,24 @@ const maxAttempts = 10_000;
 /** Leaves room for a real arm's sag and calibration error. */
 const clearanceMetres = 0.015;
 
-export function rangeOf({ position }: JointLimits): Range {
-  return position === "continuous" ? [-Math.PI, Math.PI] : position;
+const metres = quantityRange("m").optional();
+
+/** A box in the world, open on any axis that it leaves out. */
+export const regionSchema = z.strictObject({ x: metres, y: metres, z: metres }).prefault({});
+
+export function regionBounds(region: z.output<typeof regionSchema>): Range[] {
+  return [region.x, region.y, region.z].map((range) => range ?? [-Infinity, Infinity]);
 }
 
 /** Whether a pose keeps the robot well off itself and the table. */
 export function clearanceTest({ model, robot }: TaskBuilder): (position: Float64Array) => boolean {
   const collisions = createCollisionModel(model, robot);
   const gaps = new Float64Array(collisions.pairs.length);
+  // Links with a short one between them can never be far apart.
+  const leastGaps = widestGaps(collisions, robot.joints).map((widest) => Math.min(clearanceMetres, 0.6 * widest));
   return (position) => {
     collisions.measureGaps(position, gaps);
-    return gaps.every((gap) => gap > clearanceMetres);
+    return gaps.every((gap, pair) => gap > leastGaps[pair]);
   };
 }
 
@@ -31,10 +38,14 @@ export function drawUntil(attempt: () => boolean, written: Config): void {
   throw written.error(`none of ${maxAttempts} random poses meets this and stays clear of the robot and the table.`);
 }
 
-/** `start:` gives joints a position or a range of them. The others start anywhere within their limits. */
-export function createStart(builder: TaskBuilder, written: Config): Pick<Task, "home" | "drawPose"> {
+/** `start:` gives joints a position or a range of them. The others start in the default pose, or else anywhere. */
+export function createStart(
+  builder: TaskBuilder,
+  written: Config,
+  defaultPose: ReadonlyMap<number, number>,
+): Pick<Task, "home" | "drawPose"> {
   const { joints } = builder.robot;
-  const given = new Map<number, Range>();
+  const given = new Map([...defaultPose].map(([joint, position]): [number, Range] => [joint, [position, position]]));
   for (const name of Object.keys(written.parse(z.looseObject({}).prefault({})))) {
     const index = builder.joint(name, written.at(name));
     const { unit, position } = joints[index];

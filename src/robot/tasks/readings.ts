@@ -4,6 +4,7 @@ import { quantity } from "../../config/units.js";
 import type { JointLimits } from "../../core/limits.js";
 import type { Actions } from "./actions.js";
 import type { Measurement, TaskBuilder } from "./builder.js";
+import { gaitReadings } from "./gait-readings.js";
 import type { Goal } from "./goals.js";
 import type { TaskState } from "./state.js";
 
@@ -65,8 +66,8 @@ function copying(array: JointArray): (joints: readonly number[]) => Reading["rea
 
 function perAction(reader: (actions: Actions) => Reading["read"]): ReadingKind {
   return {
-    create: ({ builder, actions }) => ({
-      parts: builder.limitsOf(actions.joints).map(({ name }) => ({ name, unit: "" })),
+    create: ({ actions }) => ({
+      parts: actions.names.map((name) => ({ name, unit: "" })),
       read: reader(actions),
     }),
   };
@@ -91,14 +92,14 @@ function inSpace(kind: "point" | "direction", create: ReadingKind["create"], key
       const written = context.term.at("frame");
       if (written.value === undefined) return reading;
       if (reading.parts.length !== 3) throw written.error("only a reading with x, y and z has a frame.");
-      const { body, joints } = builder.tip(written);
+      const { site, joints } = builder.tip(written);
       builder.measure(joints, "position");
       return {
         parts: reading.parts.map(({ name, unit }) => ({ name: `${written.parse(z.string())}.${name}`, unit })),
         read(state, values) {
           reading.read(state, values);
           builder.kinematics.update(state.position);
-          builder.kinematics.express(body, kind, values);
+          builder.kinematics.express(site.body, kind, values);
         },
       };
     },
@@ -116,10 +117,12 @@ const signalSchema = z.object({
   size: z.int().min(1).max(4096).default(1),
   unit: z.string().default(""),
   from: z.enum(["robot", "outside"]).default("robot"),
+  simulated: z.array(z.number()).optional(),
 });
 
 /** To add a term, add its reading here and a row to docs/tasks.md. */
 export const readings: Readonly<Record<string, ReadingKind>> = {
+  ...gaitReadings,
   position: perJoint("position", ({ unit }) => unit, copying("position")),
   velocity: perJoint("velocity", ({ unit }) => `${unit}/s`, copying("velocity")),
   effort: perJoint("effort", effortUnit, copying("effort")),
@@ -147,12 +150,15 @@ export const readings: Readonly<Record<string, ReadingKind>> = {
   positionError: perJoint(
     "position",
     ({ unit }) => unit,
-    (joints, { builder, term }) => {
+    (joints, { builder, term, actions }) => {
       const limits = builder.limitsOf(joints);
-      const targets = limits.map(({ name, unit }) =>
-        (typeof term.at("target").value === "object" ? term.at("target", name) : term.at("target")).parse(
-          quantity(unit),
-        ),
+      const defaults = term.at("target").value === undefined ? actions.pose : undefined;
+      const targets = limits.map(
+        ({ name, unit }, at) =>
+          defaults?.get(joints[at]) ??
+          (typeof term.at("target").value === "object" ? term.at("target", name) : term.at("target")).parse(
+            quantity(unit),
+          ),
       );
       const wraps = limits.map(({ position, unit }) => position === "continuous" && unit === "rad");
       return ({ position }, values) => {
@@ -214,34 +220,12 @@ export const readings: Readonly<Record<string, ReadingKind>> = {
     return { parts: inMetres(goal.axes), read: (state, values) => goal.offset(state, values) };
   }),
 
-  goalBearing: {
-    create(context) {
-      const { start } = goalOf(context);
-      const { builder, term } = context;
-      const pivot = builder.tip(term.at("about"));
-      builder.measure(pivot.joints, "position");
-      return {
-        parts: [
-          { name: "angle", unit: "rad" },
-          { name: "radius", unit: "m" },
-        ],
-        read({ position, signals }, values) {
-          pivot.update(position);
-          const x = signals[start] - pivot.point[0];
-          const y = signals[start + 1] - pivot.point[1];
-          values[0] = Math.atan2(y, x);
-          values[1] = Math.sqrt(x * x + y * y);
-        },
-      };
-    },
-    keys: ["about"],
-  },
-
   goalPull: perJoint(
     null,
     ({ unit }) => unit,
     (joints, context) => {
       const goal = goalOf(context);
+      if (goal.axes.length !== 3) throw context.term.error("this needs a goal for the tip.");
       const tip = context.builder.tip();
       const offset = new Float64Array(3);
       const columns = new Float64Array(3 * context.builder.robot.joints.length);
@@ -267,10 +251,13 @@ export const readings: Readonly<Record<string, ReadingKind>> = {
   signal: {
     keys: Object.keys(signalSchema.shape),
     create({ builder, term }) {
-      const { name, size, unit, from } = term.parse(signalSchema);
+      const { name, size, unit, from, simulated } = term.parse(signalSchema);
+      if (simulated && (from !== "outside" || simulated.length !== size)) {
+        throw term.at("simulated").error(`expected ${size} values, for a signal "from: outside".`);
+      }
       return {
         parts: Array.from({ length: size }, (_, at) => ({ name: size === 1 ? name : `${name}.${at}`, unit })),
-        read: signalReader(builder.signal({ name, size, from }, term)),
+        read: signalReader(builder.signal({ name, size, from, ...(simulated && { simulated }) }, term)),
       };
     },
   },

@@ -8,6 +8,8 @@ export interface SignalNeed {
   readonly size: number;
   /** The robot's driver measures it, or it comes from outside: a flag, standard input or the user's program. */
   readonly from: "robot" | "outside";
+  /** What stands in for an outside signal wherever goals are made up. */
+  readonly simulated?: readonly number[];
 }
 
 /** What a robot must provide for a task to run on it. */
@@ -26,7 +28,7 @@ export interface TaskNeeds {
 export interface Task {
   readonly name: string;
   readonly observation: Space;
-  /** From -1 to 1. */
+  /** From -1 to 1, unless its type is `offset`. */
   readonly action: Space;
   readonly needs: TaskNeeds;
   /** How many numbers the task keeps in `TaskState.memory`. */
@@ -42,7 +44,13 @@ export interface Task {
   /** Writes the command that the action asks for, one value for each of the robot's joints, in SI units. */
   command(state: TaskState, action: Float32Array, wanted: Float64Array): void;
 
-  /** Draws an episode's first pose, for a simulator, into `state.position` and `state.velocity`. */
+  /** Writes the action that would have asked for the last command. Learning from demonstrations needs it. */
+  readonly achieved?: (state: TaskState, action: Float64Array) => void;
+
+  /**
+   * Draws an episode's first pose, for a simulator, into `state.position` and `state.velocity`. To place a loose
+   * object, it writes x, y and heading into the signal of the object's name.
+   */
   drawPose(state: TaskState, random: Random): void;
 
   /** Draws an episode's goals into `state.memory`, for use where no one outside supplies them. */

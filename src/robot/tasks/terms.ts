@@ -38,6 +38,8 @@ function parseTerm(term: Config, context: TermContext, ownKeys: readonly string[
   return { kind, reading, values: new Float64Array(reading.parts.length), amount: amountIn(reading.parts[0].unit) };
 }
 
+const factor = z.number().refine(Boolean, 'it is 0. For zeros, use the reading "constant".');
+
 function amountIn(unit: string): z.ZodType<number> {
   return quantity(isUnit(unit) ? unit : "", z.number().positive());
 }
@@ -50,10 +52,10 @@ function sizeOf({ reading, values }: Term, state: TaskState): number {
   return Math.sqrt(sum);
 }
 
-/** `change` gives the reading's change per second, `limit` clips it, and `history` adds that many earlier ticks. */
+/** `change` gives the reading's change per second, `limit` clips it, `scale` multiplies it, and `history` adds earlier ticks. */
 export function createObservation(written: Config, context: TermContext): ObservationTerm {
   const { builder } = context;
-  const { kind, reading, values } = parseTerm(written, context, ["change", "limit", "history"]);
+  const { kind, reading, values } = parseTerm(written, context, ["change", "limit", "scale", "history", "oldestFirst"]);
   const change = written.at("change").parse(z.boolean().default(false));
   const history = written.at("history").parse(z.int().min(0).max(100).default(0));
   const unitOf = (unit: string): string => (change ? `${unit || 1}/s` : unit);
@@ -61,17 +63,25 @@ export function createObservation(written: Config, context: TermContext): Observ
   const label = [kind, ...(change ? ["change"] : []), ...(limit < Infinity ? ["clipped"] : [])].join(".");
 
   const size = values.length;
+  const factors = written
+    .at("scale")
+    .parse(Array.isArray(written.at("scale").value) ? z.array(factor).length(size) : factor.default(1));
+  const scales = typeof factors === "number" ? Array<number>(size).fill(factors) : factors;
+  const ages = [...Array(history + 1).keys()];
+  if (written.at("oldestFirst").parse(z.boolean().default(false))) ages.reverse();
   const { rate } = builder.robot;
   const previous = builder.remember(change ? size : 0);
   const past = builder.remember(history * size);
   return {
-    parts: Array.from({ length: history + 1 }, (_, age) =>
-      reading.parts.map(({ name, unit }) => ({
-        name: `${label}.${name}${age ? `[-${age}]` : ""}`,
-        unit: unitOf(unit),
-        limit,
-      })),
-    ).flat(),
+    parts: ages
+      .map((age) =>
+        reading.parts.map(({ name, unit }, at) => ({
+          name: `${label}.${name}${age ? `[-${age}]` : ""}`,
+          unit: scales[at] === 1 ? unitOf(unit) : "",
+          limit: limit * Math.abs(scales[at]),
+        })),
+      )
+      .flat(),
     observe(state, observation, start) {
       const { memory } = state;
       const isFirst = state.tick === 0;
@@ -82,12 +92,12 @@ export function createObservation(written: Config, context: TermContext): Observ
           value = isFirst ? 0 : (value - memory[previous + at]) * rate;
           memory[previous + at] = values[at];
         }
-        value = Math.min(limit, Math.max(-limit, value));
-        observation[start + at] = value;
+        value = scales[at] * Math.min(limit, Math.max(-limit, value));
+        observation[start + ages[0] * size + at] = value;
         for (let age = 0; age < history; age++) {
           const older = isFirst ? value : memory[past + age * size + at];
           memory[past + age * size + at] = value;
-          observation[start + (age + 1) * size + at] = value = older;
+          observation[start + ages[age + 1] * size + at] = value = older;
         }
       }
     },
