@@ -9,6 +9,8 @@ export interface Link {
   nowSeconds(): number;
   /** Sends now or never: nothing is kept for later. */
   send(bytes: Uint8Array): void;
+  /** Throws away whatever the system has not put on the wire yet. */
+  dropUnsent(): void;
   /** Bytes that have arrived, or null. They are valid until the next call. */
   take(): Uint8Array | null;
   /** Resolves at the deadline, or sooner if there may be bytes to take. */

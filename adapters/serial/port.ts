@@ -64,6 +64,10 @@ class PortLink implements Link {
     }
   }
 
+  dropUnsent(): void {
+    this.#port?.flush().catch(() => {});
+  }
+
   take(): Uint8Array | null {
     if (!this.#port) return null;
     try {

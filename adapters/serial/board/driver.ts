@@ -27,7 +27,7 @@ import {
 const hello = { attemptSeconds: 0.25, totalSeconds: 5 };
 const unhurried = { attemptSeconds: 0.15, totalSeconds: 1 };
 const longestWatchdogSeconds = 1;
-const commandOverheadBytes = 13;
+const commandOverheadBytes = 15;
 /** Limits that are typed to two decimals may round past the board's. */
 const slackRadians = 0.01;
 
@@ -114,7 +114,7 @@ class BoardDriver implements Driver {
     if (link.lost !== null) return `${link.name} is gone: ${link.lost}.`;
     const status = this.#isEnabled ? reply?.status : undefined;
     if (hasRestarted || status === Status.off)
-      return "the board restarted, as after a dip in the power. Check the supply, then arm again.";
+      return "the board restarted, as after a dip in the power. Check the supply, and put any servos at rest before arming again.";
     return status === Status.stopped ? "the board's watchdog tripped, because commands paused. Arm again." : null;
   }
 
@@ -184,7 +184,7 @@ export async function openBoard(
     z.strictObject({
       type: z.string(),
       port: filePath,
-      baud: z.int().min(1200).max(4_000_000).default(115_200),
+      baud: z.int().min(9600).max(4_000_000).default(115_200),
       watchdog: watchdogSchema(rate, longestWatchdogSeconds),
     }),
   );
@@ -196,10 +196,17 @@ export async function openBoard(
 
   const board = new BoardConnection(await connect(port, baud));
   try {
-    const { channels, status } = await greet(board);
+    const { channels, status, positions } = await greet(board);
     const joints = wiring.map(({ channel, reversed }, at) => fitJoint(setup, at, channels, channel, reversed ? -1 : 1));
-    if (status === Status.off && joints.some(({ channel }) => !channels[channel].isMotor)) {
-      report?.("Hobby servos cannot say where they are. Put them in the firmware's rest pose before arming.");
+    const pose = joints.flatMap(({ channel, countsPerRadian }, at) =>
+      channels[channel].isMotor
+        ? []
+        : `${setup.limits.joints[at].name} ${(positions[channel] / countsPerRadian).toFixed(2)} rad`,
+    );
+    if (status === Status.off && pose.length > 0) {
+      report?.(
+        `Hobby servos cannot say where they are, so before arming put them where they start: ${pose.join(", ")}.`,
+      );
     }
     const budget = await budgetReads(
       {

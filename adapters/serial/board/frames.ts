@@ -1,6 +1,6 @@
-import { crc16 } from "../crc16.js";
+import { crc32 } from "node:zlib";
 
-const crcStart = 0xffff;
+const crcBytes = 4;
 const longestRun = 0xff;
 /** Far more than the longest message. Noise that runs on past this is dropped. */
 const longestFrameBytes = 1024;
@@ -30,8 +30,9 @@ export function cobsDecode(encoded: readonly number[]): number[] | null {
 
 /** The zero in front ends whatever noise came before. */
 export function encodeFrame(message: Uint8Array): Uint8Array {
-  const crc = crc16(message, 0, message.length, crcStart);
-  return Uint8Array.from([0, ...cobsEncode([...message, crc & 0xff, crc >> 8]), 0]);
+  const crc = Buffer.alloc(crcBytes);
+  crc.writeUInt32LE(crc32(message));
+  return Uint8Array.from([0, ...cobsEncode([...message, ...crc]), 0]);
 }
 
 /** Finds intact messages in a stream that may hold noise and may be split anywhere. */
@@ -47,10 +48,10 @@ export class FrameReader {
       }
       const decoded = this.#encoded.length > longestFrameBytes ? null : cobsDecode(this.#encoded);
       this.#encoded = [];
-      if (!decoded || decoded.length <= 2) continue;
-      const end = decoded.length - 2;
-      const isIntact = crc16(decoded, 0, end, crcStart) === (decoded[end] | (decoded[end + 1] << 8));
-      if (isIntact) messages.push(Uint8Array.from(decoded.slice(0, end)));
+      if (!decoded || decoded.length <= crcBytes) continue;
+      const frame = Buffer.from(decoded);
+      const message = frame.subarray(0, -crcBytes);
+      if (crc32(message) === frame.readUInt32LE(message.length)) messages.push(message);
     }
     return messages;
   }

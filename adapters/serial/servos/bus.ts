@@ -13,13 +13,18 @@ export interface Span {
 
 /** How long to wait for replies. */
 export interface Patience {
-  readonly attemptSeconds: number;
+  /** For each attempt in turn. */
+  readonly attemptSeconds: readonly number[];
   /** No attempt lasts beyond this time on the link's clock. */
   readonly deadlineSeconds: number;
 }
 
 /** Covers a servo's longest return delay, and a USB frame each way. */
 const turnaroundSeconds = 0.002;
+/** Outside the control loop. The first waits are short, so that a lost reply does not starve a bus watchdog. */
+const unhurriedSeconds = [0.06, 0.09, 0.14, 0.2, 0.3, 0.45];
+/** No register has this size, so its replies pass for no other's. */
+const fence: Span = { address: 0, size: 3 };
 
 export function idsOf(servos: readonly { readonly id: number }[]): number[] {
   return servos.map(({ id }) => id);
@@ -35,11 +40,9 @@ export class ServoBus {
   readonly errorCounts = new Map<number, number>();
   readonly #scanner: FrameScanner;
 
-  /** `waitSeconds` is how long a reply is waited for outside the control loop. */
   constructor(
     readonly link: Link,
     readonly family: Family,
-    readonly waitSeconds = 0.25,
   ) {
     this.#scanner = new FrameScanner(family.codec);
   }
@@ -56,9 +59,12 @@ export class ServoBus {
   ): Promise<number> {
     let missing = ids;
     let requests = 0;
-    while (missing.length > 0 && requests < attempts && (requests === 0 || this.link.nowSeconds() < deadlineSeconds)) {
-      requests++;
-      const until = Math.min(this.link.nowSeconds() + attemptSeconds, deadlineSeconds);
+    while (
+      missing.length > 0 &&
+      requests < attemptSeconds.length &&
+      (requests === 0 || this.link.nowSeconds() < deadlineSeconds)
+    ) {
+      const until = Math.min(this.link.nowSeconds() + attemptSeconds[requests++], deadlineSeconds);
       const replies = await this.#syncRead(span, missing, until);
       for (const reply of replies.values()) onReply(ids.indexOf(reply.id), reply);
       if (replies.size === missing.length) break;
@@ -76,8 +82,11 @@ export class ServoBus {
     const requests = await this.gather(register, ids, patience ?? this.unhurried(register, ids), (index, { data }) => {
       values[index] = decodeValue(register, data, 0);
     });
-    // A reply to an earlier attempt may still come, and would pass for the next register's.
-    if (requests > 1 && !patience) await this.pause(this.waitSeconds);
+    if (requests > 1 && !patience) {
+      // A reply to an earlier attempt may still come, and would pass for the next register's. A servo answers in order.
+      const answering = ids.filter((_, index) => values[index] !== null);
+      await this.gather(fence, answering, this.unhurried(fence, answering), () => {});
+    }
     return values;
   }
 
@@ -100,13 +109,13 @@ export class ServoBus {
     this.link.send(this.family.codec.encodeRequest(broadcastId, Instruction.syncWrite, parameters));
   }
 
-  /** Writes until the values read back, and throws if they do not. */
-  async set(register: Register, ids: readonly number[], wanted: number | readonly number[]): Promise<void> {
+  /** Writes until the values read back, give or take `slack`, and throws if they do not. */
+  async set(register: Register, ids: readonly number[], wanted: number | readonly number[], slack = 0): Promise<void> {
     const values = typeof wanted === "number" ? ids.map(() => wanted) : wanted;
     for (let attempt = 1; ; attempt++) {
       this.write(register, ids, values);
       const found = await this.read(register, ids);
-      const at = found.findIndex((value, index) => value !== values[index]);
+      const at = found.findIndex((value, index) => Math.abs(value - values[index]) > slack);
       if (at < 0) return;
       if (attempt === attempts) {
         const what = `register ${register.address} reads ${found[at]} after ${values[at]} was written`;
@@ -116,7 +125,7 @@ export class ServoBus {
   }
 
   /** The model numbers of those among `ids` that answer. Each is asked alone, so one that is absent hides no other. */
-  async scan(ids: readonly number[]): Promise<Map<number, number>> {
+  async scan(ids: readonly number[], waitSeconds = 0.25): Promise<Map<number, number>> {
     const { codec, registers } = this.family;
     const fields = encodeFields(codec, registers.model.address, registers.model.size);
     const models = new Map<number, number>();
@@ -140,7 +149,7 @@ export class ServoBus {
       // Only the wire must be free before the next request. A reply that the adapter holds back still counts later.
       await listenFor(wireSeconds(2 * request.length, this.link.baud) + turnaroundSeconds, () => models.has(id));
     }
-    if (models.size < ids.length) await listenFor(this.waitSeconds, () => models.size === ids.length);
+    if (models.size < ids.length) await listenFor(waitSeconds, () => models.size === ids.length);
     return models;
   }
 
@@ -152,7 +161,9 @@ export class ServoBus {
   /** The patience for a read outside the control loop. */
   unhurried(span: Span, ids: readonly number[]): Patience {
     const replyBytes = ids.length * (span.size + this.family.codec.replyOverheadBytes);
-    return { attemptSeconds: this.waitSeconds + wireSeconds(replyBytes, this.link.baud), deadlineSeconds: Infinity };
+    // The request, and a sync write before it, may be on the wire for as long again each.
+    const busySeconds = wireSeconds(3 * replyBytes, this.link.baud);
+    return { attemptSeconds: unhurriedSeconds.map((seconds) => seconds + busySeconds), deadlineSeconds: Infinity };
   }
 
   async #syncRead(span: Span, ids: readonly number[], deadlineSeconds: number): Promise<Map<number, Packet>> {
@@ -160,11 +171,11 @@ export class ServoBus {
     const parameters = encodeFields(codec, span.address, span.size).concat(ids);
     const request = codec.encodeRequest(broadcastId, Instruction.syncRead, parameters);
     const replies = new Map<number, Packet>();
-    const doubtful: number[] = [];
+    const frames: [id: number, frame: Uint8Array][] = [];
     const keep = (reply: Packet, frame: Uint8Array): void => {
       if (!ids.includes(reply.id)) return;
       replies.set(reply.id, reply);
-      if (frame[frame.length - 1] === 0xff) doubtful.push(reply.id);
+      frames.push([reply.id, frame]);
     };
 
     this.#dropInput();
@@ -174,8 +185,12 @@ export class ServoBus {
       this.#eachReply(bytes, span, request.length, keep);
       return replies.size === ids.length;
     });
-    // A reply that lost an FF passes a one-byte checksum by taking the first FF of the next, which is left as noise.
-    if (this.#scanner.skippedBytes > skippedBefore) for (const id of doubtful) replies.delete(id);
+    if (replies.size < ids.length && this.#scanner.skippedBytes > skippedBefore) {
+      // A reply that lost bytes takes the start of the next, and one time in 256 passes a one-byte checksum with it.
+      const holdsAnother = (frame: Uint8Array): boolean =>
+        frame.some((_, at) => at > 0 && [null, frame.length].includes(codec.claimedLength(frame, at, frame.length)));
+      for (const [id, frame] of frames) if (holdsAnother(frame)) replies.delete(id);
+    }
     return replies;
   }
 

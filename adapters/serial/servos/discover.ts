@@ -27,11 +27,11 @@ export async function discoverServos(link: Link, families: readonly Family[], ba
   for (const isFirstLook of [true, false]) {
     for (const { family, baud } of settings) {
       await link.setBaud(baud);
-      const bus = new ServoBus(link, family, waitSeconds);
+      const bus = new ServoBus(link, family);
       // A port with no real wire behind it answers alike at every rate.
       const known = found.flatMap((discovery) => (discovery.family === family ? discovery.ids : []));
       const scan = async (count: number): Promise<number[]> =>
-        [...(await bus.scan(idsBelow(count))).keys()].filter((id) => !known.includes(id));
+        [...(await bus.scan(idsBelow(count), waitSeconds)).keys()].filter((id) => !known.includes(id));
       const likely = isFirstLook ? await scan(likelyIdCount) : [];
       if (isFirstLook && likely.length === 0) continue;
       const ids = [...new Set([...likely, ...(await scan(family.highestId + 1))])].sort((a, b) => a - b);

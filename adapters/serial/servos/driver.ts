@@ -9,7 +9,7 @@ import {
 } from "../../../src/core/driver.js";
 import type { Reporter } from "../../../src/core/reporter.js";
 import type { Connect } from "../link.js";
-import { budgetReads, type ReadBudget } from "../timing.js";
+import { attempts, budgetReads, type ReadBudget } from "../timing.js";
 import { idsOf, listIds, type Patience, ServoBus } from "./bus.js";
 import { findCalibration } from "./calibration-file.js";
 import { goalRegister, watchdogTripped } from "./family.js";
@@ -124,7 +124,10 @@ class ServoDriver implements Driver {
 
   #patience(): Patience {
     const { attemptSeconds, totalSeconds } = this.#budget;
-    return { attemptSeconds, deadlineSeconds: this.#bus.link.nowSeconds() + totalSeconds };
+    return {
+      attemptSeconds: Array<number>(attempts).fill(attemptSeconds),
+      deadlineSeconds: this.#bus.link.nowSeconds() + totalSeconds,
+    };
   }
 
   #record(index: number, nowSeconds: number): void {
@@ -146,6 +149,7 @@ class ServoDriver implements Driver {
   /** This comes just before the gate's own rule for stale state would, since only here are the ids known. */
   #silence(nowSeconds: number): DriverFault | null {
     const { staleSeconds, rate } = this.#settings;
+    const wasDriving = this.#outputs.includes("on");
     const silent = this.#joints.filter((_, index) => {
       const isOld = nowSeconds - this.state.stampSeconds[index] > staleSeconds - 0.5 / rate;
       const isSilent = this.#bus.link.lost !== null || (isOld && this.#readings.all[index].missesInRow > 1);
@@ -153,6 +157,8 @@ class ServoDriver implements Driver {
       return isSilent;
     });
     if (silent.length === 0) return null;
+    // An adapter that has hung would send the goals that it holds when it wakes.
+    if (wasDriving && silent.length === this.#joints.length) this.#bus.link.dropUnsent();
     const message = `stale state. ${describeAbsence(this.#bus, idsOf(this.#joints), idsOf(silent))}`;
     return { joint: silent[0].limits.name, message };
   }

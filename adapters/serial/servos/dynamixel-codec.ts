@@ -1,4 +1,3 @@
-import { crc16 } from "../crc16.js";
 import { broadcastId, type Codec, type Packet } from "./codec.js";
 
 // FF FF FD 00, id, length (2), instruction, parameters, CRC (2). The length counts what follows it.
@@ -6,6 +5,19 @@ import { broadcastId, type Codec, type Packet } from "./codec.js";
 const header = [0xff, 0xff, 0xfd, 0x00];
 const bodyStart = 7;
 const statusInstruction = 0x55;
+
+const crcTable = Uint16Array.from({ length: 256 }, (_, byte) => {
+  let crc = byte << 8;
+  for (let bit = 0; bit < 8; bit++) crc = crc & 0x8000 ? (crc << 1) ^ 0x8005 : crc << 1;
+  return crc;
+});
+
+/** CRC-16 with polynomial 0x8005, unreflected. */
+function crc16(bytes: ArrayLike<number>, end = bytes.length): number {
+  let crc = 0;
+  for (let at = 0; at < end; at++) crc = ((crc << 8) & 0xffff) ^ crcTable[(crc >> 8) ^ bytes[at]];
+  return crc;
+}
 
 /** Whether the three bytes before `at` would look like the start of a header. */
 function followsHeader(bytes: ArrayLike<number>, at: number): boolean {
@@ -40,14 +52,14 @@ export const dynamixelCodec: Codec = {
   fieldBytes: 2,
   replyOverheadBytes: 11,
   claimedLength(bytes, start, end) {
-    if (bytes[start] !== 0xff) return 0;
+    for (let at = 0; at < header.length && start + at < end; at++) if (bytes[start + at] !== header[at]) return 0;
     if (end - start < bodyStart) return null;
     const length = bytes[start + 5] | (bytes[start + 6] << 8);
-    return followsHeader(bytes, start + 3) && bytes[start + 3] === 0 && length >= 3 ? bodyStart + length : 0;
+    return length >= 3 ? bodyStart + length : 0;
   },
   isIntact(frame) {
     const end = frame.length - 2;
-    return crc16(frame, 0, end) === (frame[end] | (frame[end + 1] << 8));
+    return crc16(frame, end) === (frame[end] | (frame[end + 1] << 8));
   },
   encodeRequest: (id, instruction, parameters) => encode(id, [instruction], parameters),
   encodeReply: (id, status, data) => encode(id, [statusInstruction, status], data),

@@ -39,6 +39,7 @@ export const dynamixel: Family = {
     accelerationLimit: { address: 108, size: 4 },
     speedLimit: { address: 112, size: 4 },
     goalPosition: { address: 116, size: 4, sign: "complement" },
+    moving: { address: 122, size: 1 },
     load: { address: 126, size: 2, sign: "complement" },
     velocity: { address: 128, size: 4, sign: "complement" },
     position: { address: 132, size: 4, sign: "complement" },

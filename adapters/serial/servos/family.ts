@@ -55,6 +55,7 @@ type CommonRegister =
   | "load"
   | "voltage"
   | "temperature"
+  | "moving"
   | "troubles";
 
 /** Registers that only one family has. */

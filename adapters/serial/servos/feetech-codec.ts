@@ -27,9 +27,9 @@ export const feetechCodec: Codec = {
   fieldBytes: 1,
   replyOverheadBytes: 6,
   claimedLength(bytes, start, end) {
-    if (bytes[start] !== 0xff) return 0;
+    if (bytes[start] !== 0xff || (start + 1 < end && bytes[start + 1] !== 0xff)) return 0;
     if (end - start < 4) return null;
-    const isHeader = bytes[start + 1] === 0xff && bytes[start + 2] !== 0xff && bytes[start + 3] >= 2;
+    const isHeader = bytes[start + 2] !== 0xff && bytes[start + 3] >= 2;
     return isHeader ? bytes[start + 3] + 4 : 0;
   },
   isIntact: (frame) => frame[frame.length - 1] === checksum(frame),

@@ -32,6 +32,7 @@ export const feetech: Family = {
     voltage: { address: 62, size: 1 },
     temperature: { address: 63, size: 1 },
     troubles: { address: 65, size: 1 },
+    moving: { address: 66, size: 1 },
   },
   highestId: 253,
   baudCodes: new Map([

@@ -9,6 +9,9 @@ export const jointModes: readonly JointMode[] = ["position", "velocity", "effort
 /** How far a servo may be from its first goal, as on a hard stop a little past its range: 5 degrees. */
 const largestFirstStepTicks = 57;
 
+/** While its torque is off, a servo may keep its goal at its present position, which wavers. */
+const goalSlackTicks = 3;
+
 /** After a replug this may be another robot, or the same one calibrated anew. */
 async function checkUnchanged(bus: ServoBus, joints: readonly ServoJoint[]): Promise<void> {
   const offsets = await bus.read(bus.family.registers.homingOffset, idsOf(joints));
@@ -96,7 +99,8 @@ export async function turnTorqueOn(
   for (const mode of jointModes) {
     const group = joints.filter(({ limits }) => limits.mode === mode);
     const goals = group.map((joint) => joint.goalFor(commandOf(joint)));
-    if (group.length > 0) await bus.set(goalRegister(bus.family, mode), idsOf(group), goals);
+    if (group.length > 0)
+      await bus.set(goalRegister(bus.family, mode), idsOf(group), goals, mode === "position" ? goalSlackTicks : 0);
   }
   if (registers.watchdog) {
     await bus.set(registers.watchdog, idsOf(joints), Math.round(watchdogSeconds! / watchdogUnitSeconds));

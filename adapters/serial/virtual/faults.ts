@@ -13,15 +13,27 @@ export interface Cable {
 interface Target {
   readonly robot: VirtualRobot;
   readonly cable: Cable;
-  readonly servo: VirtualServo;
+  /** The named joint's, or all if none is named. */
+  readonly servos: readonly VirtualServo[];
   readonly value: number;
 }
 
+type Bounds = readonly [unit: Unit, least: number, most: number];
+
 interface FaultKind {
   readonly example: string;
-  readonly takesJoint?: true;
-  readonly value?: readonly [unit: Unit, least: number, most: number];
+  readonly joint?: "needed" | "optional";
+  readonly value?: Bounds;
   apply(target: Target): unknown;
+}
+
+function onServos(
+  example: string,
+  value: Bounds | undefined,
+  change: (servo: VirtualServo, value: number) => unknown,
+): FaultKind {
+  const joint = example.includes("[JOINT]") ? "optional" : "needed";
+  return { example, joint, value, apply: ({ servos, value }) => servos.forEach((servo) => change(servo, value)) };
 }
 
 function onWire(name: "garble" | "drop" | "late" | "split"): FaultKind {
@@ -38,26 +50,21 @@ const kinds: Readonly<Record<string, FaultKind>> = {
     value: ["s", 0, 1],
     apply: ({ robot, value }) => (robot.bus.faults.latencySeconds = value),
   },
-  heat: {
-    example: "heat JOINT 68",
-    takesJoint: true,
-    value: ["degC", 0, 150],
-    apply: ({ servo, value }) => (servo.temperature = value),
+  heat: onServos("heat JOINT 68", ["degC", 0, 150], (servo, value) => (servo.temperature = value)),
+  volts: onServos("volts [JOINT] 17", ["V", 0, 25], (servo, value) => (servo.volts = value)),
+  block: onServos("block JOINT", undefined, (servo) => (servo.shaft.blocked = true)),
+  free: onServos("free JOINT", undefined, (servo) => (servo.shaft.blocked = false)),
+  move: onServos("move JOINT 30 deg", ["rad", -1000, 1000], (servo, value) => (servo.handAngle = value)),
+  restart: onServos("restart JOINT", undefined, (servo) => servo.restart()),
+  delay: onServos("delay [JOINT] 60 ms", ["s", 0, 2], (servo, value) => (servo.delaySeconds = value)),
+  gain: onServos("gain [JOINT] 0.5", ["", 0, 10], (servo, value) => (servo.shaft.gain = value)),
+  backlash: onServos("backlash [JOINT] 1 deg", ["rad", 0, 0.5], (servo, value) => (servo.backlashRadians = value)),
+  offset: onServos("offset [JOINT] 2 deg", ["rad", -0.5, 0.5], (servo, value) => (servo.offsetRadians = value)),
+  payload: {
+    example: "payload 100 g",
+    value: ["kg", 0, 20],
+    apply: ({ robot, value }) => (robot.mechanism.payloadKg = value),
   },
-  volts: {
-    example: "volts 17",
-    value: ["V", 0, 25],
-    apply: ({ robot, value }) => robot.bus.servos.forEach((servo) => (servo.volts = value)),
-  },
-  block: { example: "block JOINT", takesJoint: true, apply: ({ servo }) => (servo.shaft.blocked = true) },
-  free: { example: "free JOINT", takesJoint: true, apply: ({ servo }) => (servo.shaft.blocked = false) },
-  move: {
-    example: "move JOINT 30 deg",
-    takesJoint: true,
-    value: ["rad", -1000, 1000],
-    apply: ({ servo, value }) => (servo.handAngle = value),
-  },
-  restart: { example: "restart JOINT", takesJoint: true, apply: ({ servo }) => servo.restart() },
   silence: { example: "silence", apply: ({ robot }) => (robot.bus.faults.silent = true) },
   unplug: { example: "unplug", apply: ({ cable }) => cable.unplug() },
   plug: {
@@ -82,16 +89,19 @@ export function prepareFault(line: string, robot: VirtualRobot, cable: Cable): (
   const names = robot.joints.map(({ limits }) => limits.name);
   // The longest name that fits, since names may hold spaces.
   const [joint] = names
-    .filter((candidate) => `${rest} `.startsWith(`${candidate} `))
+    .filter((candidate) => kind.joint && `${rest} `.startsWith(`${candidate} `))
     .sort((a, b) => b.length - a.length);
-  if (kind.takesJoint) {
-    if (joint === undefined) throw wrong(suggest(rest.split(" ")[0], names));
-    rest = rest.slice(joint.length).trim();
-  }
+  if (joint !== undefined) rest = rest.slice(joint.length).trim();
+  else if (kind.joint === "needed" || (kind.joint && /^\p{L}/u.test(rest)))
+    throw wrong(suggest(rest.split(" ")[0], names));
   const value = kind.value ? convert(rest, kind.value[0]) : NaN;
   if (kind.value && !(value >= kind.value[1] && value <= kind.value[2])) {
-    throw wrong(`Its value goes from ${kind.value[1]} to ${kind.value[2]}.`);
+    throw wrong(`Its value goes from ${kind.value[1]} to ${`${kind.value[2]} ${kind.value[0]}`.trim()}.`);
   }
   if (!kind.value && rest !== "") throw wrong("");
-  return () => void kind.apply({ robot, cable, servo: robot.bus.servos[names.indexOf(joint)], value });
+  if (name === "payload" && robot.mechanism.payloadKg === undefined) {
+    throw new InputError(`"${line}" needs a robot file with a model, since nothing has weight without one.`);
+  }
+  const servos = robot.bus.servos.filter((_, index) => joint === undefined || names[index] === joint);
+  return () => void kind.apply({ robot, cable, servos, value });
 }

@@ -14,6 +14,8 @@ export class Shaft {
   readonly goal: Record<JointMode, number>;
   /** The most effort that the servo may use, as a share. */
   effortShare = 1;
+  /** What the servo's stiffness and damping are multiplied by. */
+  gain = 1;
 
   constructor(
     public angle = 0,
@@ -26,6 +28,8 @@ export class Shaft {
 /** A simulator for virtual servos: it follows each shaft's goal, and updates its angle, speed and load. */
 export interface Mechanism {
   readonly shafts: readonly Shaft[];
+  /** A mass in the robot's hand. Undefined where nothing has weight. */
+  payloadKg?: number;
   advance(seconds: number): void | Promise<void>;
   close(): Promise<void>;
 }
@@ -41,11 +45,11 @@ export class IdealMechanism implements Mechanism {
 
   advance(seconds: number): void {
     for (const shaft of this.shafts) {
-      const { drive, goal, angle, stops, effortShare } = shaft;
+      const { drive, goal, angle, stops, effortShare, gain } = shaft;
       const steps = {
-        position: (goal.position - angle) * (1 - Math.exp(-seconds / responseSeconds)),
+        position: (goal.position - angle) * (1 - Math.exp((-gain * seconds) / responseSeconds)),
         velocity: goal.velocity * seconds,
-        effort: goal.effort * speedPerTorque * seconds,
+        effort: gain * goal.effort * speedPerTorque * seconds,
       };
       const wanted = angle + (drive ? steps[drive] : 0);
       shaft.angle = shaft.blocked ? angle : clamp(wanted, ...stops);

@@ -39,17 +39,27 @@ const kinds = {
 export const Refusal = { none: 0, instruction: 2, range: 4, access: 7 } as const;
 
 const handSpeed = 1.5;
+const stillSpeed = 0.05;
 const recentre = 128;
 
 /** An STS3215 or an XM430-W350, as far as its registers show. */
 export class VirtualServo {
   volts = 12;
   temperature = 30;
+  /** How long a goal takes to reach the motor. */
+  delaySeconds = 0;
+  /** How far the goal can reverse before the shaft follows. */
+  backlashRadians = 0;
+  /** The joint's true angle, less what the encoder makes of it. */
+  offsetRadians = 0;
   /** Where a hand takes the joint while torque is off. One holds it from the start, until torque first comes on. */
   handAngle: number | null;
   readonly #memory = new Uint8Array(256);
   /** What survives a loss of power. */
   readonly #saved: Uint8Array;
+  /** Recent values of the goal register, oldest first. */
+  #goals: { readonly seconds: number; readonly value: number }[] = [];
+  #ageSeconds = 0;
   #silentSeconds = 0;
   #turnTicks = 0;
 
@@ -82,6 +92,7 @@ export class VirtualServo {
     this.#memory.fill(0).set(this.#saved);
     this.#store({ effortLimit: this.family.fullEffort, ...kinds[this.family.name].atPowerOn });
     this.#countTurnsAnew();
+    if (this.family.name === "dynamixel") this.#store({ goalPosition: this.get("position") });
   }
 
   /** Any packet on the bus feeds the watchdog. */
@@ -112,6 +123,8 @@ export class VirtualServo {
       return Refusal.range;
     }
     if (isSetting && !this.get("lock")) this.#saved.set(data.subarray(0, this.#saved.length - address), address);
+    // Feetech's own examples rely on a goal turning torque on.
+    if (!isStrict && touches(registers.goalPosition) && !touches(registers.torque)) this.#store({ torque: 1 });
     if (!isStrict && this.get("torque") === recentre) this.#recentre();
     if (touches(registers.mode)) this.#countTurnsAnew();
     this.#sense();
@@ -120,6 +133,7 @@ export class VirtualServo {
 
   /** Runs the servo's controller and sensors. The mechanism then moves the shaft. */
   advance(seconds: number): void {
+    this.#ageSeconds += seconds;
     this.#silentSeconds += seconds;
     const watchdog = this.get("watchdog");
     if (this.get("torque") && watchdog > 0 && this.#silentSeconds > watchdog * watchdogUnitSeconds) {
@@ -140,20 +154,30 @@ export class VirtualServo {
     if (mode === family.modeCodes.effort) {
       const { stallLoad, stallTorque } = family.modelOf(this.get("model"))!;
       shaft.drive = "effort";
-      shaft.goal.effort = (mount.sign * this.get("goalCurrent") * stallTorque!) / stallLoad!;
+      shaft.goal.effort = (mount.sign * this.#delayed("goalCurrent") * stallTorque!) / stallLoad!;
     } else if (mode === family.modeCodes.velocity) {
       shaft.drive = "velocity";
-      shaft.goal.velocity = mount.sign * this.get("goalVelocity") * speedUnit;
+      shaft.goal.velocity = mount.sign * this.#delayed("goalVelocity") * speedUnit;
       shaft.goal.position += shaft.goal.velocity * seconds;
     } else {
       // Like the real ones, it never takes the short way across its seam.
-      const ticksToGo = this.#withinLimits(this.get("goalPosition")) - this.#reading();
+      const ticksToGo = this.#withinLimits(this.#delayed("goalPosition")) - this.#reading();
       const speed = Math.abs(this.get("speedLimit")) * speedUnit || Infinity;
-      this.#approach(shaft.angle + mount.sign * ticksToGo * radiansPerTick, speed * seconds);
+      const wanted = shaft.angle + mount.sign * ticksToGo * radiansPerTick;
+      const play = this.backlashRadians / 2;
+      this.#approach(clamp(shaft.goal.position, wanted - play, wanted + play), speed * seconds);
     }
   }
 
+  #delayed(goal: keyof Registers): number {
+    const goals = this.#goals;
+    goals.push({ seconds: this.#ageSeconds, value: this.get(goal) });
+    while (goals.length > 1 && goals[1].seconds <= this.#ageSeconds - this.delaySeconds) goals.shift();
+    return goals[0].value;
+  }
+
   #yieldToHand(seconds: number): void {
+    this.#goals = [];
     this.shaft.effortShare = 1;
     if (this.handAngle === null) this.shaft.drive = null;
     else this.#approach(clamp(this.handAngle, ...this.shaft.stops), handSpeed * seconds);
@@ -175,7 +199,7 @@ export class VirtualServo {
   }
 
   #encoderCount(): number {
-    return this.mount.zeroCount + (this.mount.sign * this.shaft.angle) / radiansPerTick;
+    return this.mount.zeroCount + (this.mount.sign * (this.shaft.angle - this.offsetRadians)) / radiansPerTick;
   }
 
   #countTurnsAnew(): void {
@@ -215,6 +239,7 @@ export class VirtualServo {
       load: torque && Math.round(mount.sign * clamp(shaft.load, -1, 1) * (model?.stallLoad ?? 1000)),
       voltage: Math.round(volts / voltsPerUnit),
       temperature: Math.round(temperature),
+      moving: Math.abs(shaft.speed) > stillSpeed ? 1 : 0,
       troubles,
       torque,
     });

@@ -8,6 +8,8 @@ import type { VirtualDevice } from "./device.js";
 export interface Terminal {
   /** What the host opens as its serial port. */
   readonly path: string;
+  /** For bytes that the device sends of its own accord. */
+  send(bytes: Uint8Array): void;
   /** To the host, this is the cable being pulled. */
   close(): void;
 }
@@ -39,16 +41,20 @@ export function serveOnTerminal(device: VirtualDevice): Terminal {
   const now = (): number => performance.now() / 1000;
   let timer: NodeJS.Timeout | undefined;
 
+  function send(bytes: Uint8Array): void {
+    try {
+      writeSync(near, bytes);
+    } catch {
+      // The host has stopped reading. A real line would lose these bytes too.
+    }
+  }
+
   function sendReplies(): void {
     clearTimeout(timer);
     while (device.nextSeconds - now() < shortestTimerSeconds) {
       Atomics.wait(neverNotified, 0, 0, (device.nextSeconds - now()) * 1000);
       const bytes = device.transmit(now());
-      try {
-        if (bytes) writeSync(near, bytes);
-      } catch {
-        // The host has stopped reading. A real line would lose these bytes too.
-      }
+      if (bytes) send(bytes);
     }
     if (device.nextSeconds < Infinity) timer = setTimeout(sendReplies, (device.nextSeconds - now()) * 1000 - 1);
   }
@@ -60,6 +66,7 @@ export function serveOnTerminal(device: VirtualDevice): Terminal {
 
   return {
     path,
+    send,
     close(): void {
       if (input.destroyed) return;
       clearTimeout(timer);

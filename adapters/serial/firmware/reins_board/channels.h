@@ -8,7 +8,7 @@ const uint32_t BAUD = 115200;
 struct ServoChannel {
   uint8_t pin;
   int16_t zeroUs;  // The pulse at which the joint's angle is 0.
-  int16_t restUs;  // Where the joint lies while it has no pulses. Its first pulse is this one.
+  int16_t restUs;  // Where the joint lies when the board starts. Its first pulse is this one.
   int16_t lowUs;
   int16_t highUs;
   float usPerRadian;

@@ -41,10 +41,8 @@ struct ServoOutput {
     usPerSecond = 0;
   }
 
-  void release() {
-    us = goalUs = channel->restUs;
-    setPulse(0);
-  }
+  // Its gears mostly keep it where it is, so that is where its pulses will start again.
+  void release() { setPulse(0); }
 
   void setPulse(uint16_t width) {
     ATOMIC_BLOCK(ATOMIC_RESTORESTATE) { pulseUs = width; }

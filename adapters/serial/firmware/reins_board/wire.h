@@ -5,13 +5,15 @@
 
 const uint8_t VARINT = 0, BYTES = 2, FIXED32 = 5;
 
-inline uint16_t crc16(const uint8_t* bytes, uint8_t size) {
-  uint16_t crc = 0xFFFF;
+const uint8_t CRC_BYTES = 4;
+
+inline uint32_t crc32(const uint8_t* bytes, uint8_t size) {
+  uint32_t crc = 0xFFFFFFFF;
   while (size--) {
-    crc ^= uint16_t(*bytes++) << 8;
-    for (uint8_t bit = 0; bit < 8; bit++) crc = crc & 0x8000 ? (crc << 1) ^ 0x8005 : crc << 1;
+    crc ^= *bytes++;
+    for (uint8_t bit = 0; bit < 8; bit++) crc = crc & 1 ? (crc >> 1) ^ 0xEDB88320 : crc >> 1;
   }
-  return crc;
+  return ~crc;
 }
 
 // Undoes COBS byte by byte. Requests are too short to hold a run of 254.
@@ -43,11 +45,13 @@ class FrameReader {
   }
 
   uint8_t finish() {
-    const bool isWhole = size_ > 2 && runLeft_ == 0 && !hasOverflowed_;
-    const uint8_t end = size_ - 2;
+    const bool isWhole = size_ > CRC_BYTES && runLeft_ == 0 && !hasOverflowed_;
+    const uint8_t end = size_ - CRC_BYTES;
     size_ = runLeft_ = 0;
     hasBegun_ = hasOverflowed_ = false;
-    return isWhole && crc16(bytes, end) == (bytes[end] | uint16_t(bytes[end + 1]) << 8) ? end : 0;
+    if (!isWhole) return 0;
+    const uint32_t crc = crc32(bytes, end);
+    return memcmp(&crc, bytes + end, CRC_BYTES) == 0 ? end : 0;
   }
 };
 
@@ -122,9 +126,8 @@ class MessageWriter {
 
   template <class Port>
   void send(Port& port) {
-    const uint16_t crc = crc16(bytes_, size_);
-    append(crc);
-    append(crc >> 8);
+    const uint32_t crc = crc32(bytes_, size_);
+    for (uint8_t byte = 0; byte < CRC_BYTES; byte++) append(crc >> 8 * byte);
     port.write(uint8_t(0));
     for (uint8_t start = 0, end = 0; end <= size_; end++) {
       if (end < size_ && bytes_[end] != 0) continue;
