@@ -15,14 +15,15 @@ randomize:
   droppedTicks: [0, 2%]
   pushes: { every: 3 s, joints: 5% }
 
-steps: 300_000
-copies: 32
+steps: 360_000
+copies: 48
 sac:
   hidden: [128, 128]
   batchSize: 128
-  updatesPerStep: 0.15
-  discount: 0.98
-  targetEntropyPerDimension: -1
+  updatesPerStep: 0.125
+  discount: 0.985 # Far enough ahead that turning right round for a goal behind the arm pays.
+  nStep: 4
+  targetEntropyPerDimension: -0.7
   noiseCorrelation: 0.7
   smoothness: 0.3
-evaluation: { every: 100_000, episodes: 48 }
+evaluation: { every: 90_000, episodes: 32 }

@@ -16,10 +16,10 @@ observe:
   - position
   - commandRate
   - lag
-  - goal
+  - { of: goal, frame: shoulder }
   - { of: goal, change: true, limit: 0.5 m/s }
-  - goalOffset
-  - { of: goalOffset, limit: 5 cm }
+  - { of: goalOffset, frame: shoulder }
+  - { of: goalOffset, frame: shoulder, limit: 5 cm }
   - goalPull
   - { of: goalPull, limit: 0.2 }
 reward:
