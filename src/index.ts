@@ -39,3 +39,7 @@ export type { CameraFrame, EpisodeOutcome, Observation, RecordingSetup, Tick } f
 export { readRecording, RecordingWriter } from "./store/recording/folder.js";
 export { bundle, type BundleOptions, type BundleResult } from "./workflows/bundle.js";
 export { setUp, type SetupOptions, type SetupPart, type SetupResult } from "./workflows/setup.js";
+export type { TaskKit, TaskModule } from "./robot/tasks/load.js";
+export type { Reading, ReadingKind } from "./robot/tasks/readings.js";
+export type { TaskState } from "./robot/tasks/state.js";
+export type { Task } from "./robot/tasks/task.js";
