@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { SessionResult } from "../robot/loop/session.js";
 import type { DriveOptions } from "../workflows/connect.js";
+import type { RecordingResult } from "../workflows/recording/recorder.js";
 import { backgroundReporter } from "./background-report.js";
 import { positiveNumber, printResult } from "./flags.js";
 
@@ -38,15 +39,25 @@ export function driveOptions({ robot, arm, python, stay, duration, faultDir }: D
   return { robot, arm, python, stay, durationSeconds: duration, faultFolder: faultDir, report: backgroundReporter() };
 }
 
-export function printDriveResult(flags: RobotFlags, result: SessionResult, ...moreLines: string[]): void {
-  const { ticks, missedDeadlines, latenessUs, limitsEngaged, fault } = result;
+export function printDriveResult(
+  flags: RobotFlags,
+  result: SessionResult & { recording?: RecordingResult },
+  ...moreLines: string[]
+): void {
+  const { ticks, missedDeadlines, latenessUs, limitsEngaged, fault, recording } = result;
   const { p50, p99, max } = latenessUs;
   const engaged = Object.entries(limitsEngaged).flatMap(([name, count]) => (count > 0 ? `${name} ${count}` : []));
   const lines = [
     `${ticks} ticks, ${missedDeadlines} missed. Lateness: median ${p50} µs, 99th percentile ${p99} µs, worst ${max} µs.`,
     `Ticks on which a limit engaged: ${engaged.join(", ") || "none"}.`,
     ...moreLines,
+    ...(recording ? [`Episodes added to ${recording.folder}: ${recording.episodes}.`] : []),
+    ...(recording?.droppedTicks
+      ? [`${recording.droppedTicks} ticks were dropped, because the disk was too slow.`]
+      : []),
+    ...(recording?.error ? [`Recording failed: ${recording.error}`] : []),
   ];
   printResult(flags, result, lines.join("\n"));
   if (fault) process.exitCode = stoppedByGateStatus;
+  else if (recording?.error || recording?.droppedTicks) process.exitCode = 1;
 }

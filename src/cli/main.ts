@@ -2,12 +2,16 @@
 import { Command, CommanderError } from "commander";
 import { ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
+import { addBundleCommand } from "./bundle.js";
 import { addCalibrateCommand } from "./calibrate.js";
 import { addDoctorCommand } from "./doctor.js";
 import { addEvalCommand } from "./eval.js";
+import { addExportCommand } from "./export.js";
 import { addImportCommand } from "./import.js";
 import { addInitCommand } from "./init.js";
 import { addSimCommand } from "./sim.js";
+import { addRecordCommand } from "./record.js";
+import { addReplayCommand } from "./replay.js";
 import { addReleaseCommand } from "./release.js";
 import { addRunCommand } from "./run.js";
 import { addTeleopCommand } from "./teleop.js";
@@ -21,11 +25,15 @@ const program = new Command("reins")
 
 addInitCommand(program);
 addImportCommand(program);
+addExportCommand(program);
 addTrainCommand(program);
 addEvalCommand(program);
 addSetupCommand(program);
 addRunCommand(program);
+addBundleCommand(program);
 addTeleopCommand(program);
+addRecordCommand(program);
+addReplayCommand(program);
 addReleaseCommand(program);
 addSimCommand(program);
 addCalibrateCommand(program);

@@ -1,11 +1,10 @@
-import { type Command, InvalidArgumentError } from "commander";
-import type { SignalValues } from "../robot/loop/task-signals.js";
+import type { Command } from "commander";
 import { type DriveFlags, driveOptions, printDriveResult, withDriveFlags } from "./drive-flags.js";
 import { positiveNumber, wholeNumber } from "./flags.js";
+import { type SignalFlags, signalValues, withSignalFlags } from "./signal-flags.js";
 
-interface RunFlags extends DriveFlags {
-  readonly goal?: number[];
-  readonly signal?: SignalValues;
+interface RunFlags extends DriveFlags, SignalFlags {
+  readonly record?: string;
   readonly signalTimeout?: number;
   readonly randomGoals?: number;
   readonly seed: number;
@@ -13,27 +12,11 @@ interface RunFlags extends DriveFlags {
   readonly allowTighterLimits?: boolean;
 }
 
-function numbers(text: string): number[] {
-  const values = text
-    .replace(/^\s*\[|\]\s*$/g, "")
-    .split(",")
-    .map((part) => (part.trim() === "" ? NaN : Number(part)));
-  if (values.every(Number.isFinite)) return values;
-  throw new InvalidArgumentError("Expected numbers with commas between them, such as 0.2,0,0.15.");
-}
-
-function namedNumbers(text: string, earlier: SignalValues = {}): SignalValues {
-  const [, name, values] = /^([^=]+)=(.*)$/.exec(text) ?? [];
-  if (!name) throw new InvalidArgumentError("Expected NAME=NUMBERS, such as cube=0.2,0,0.01.");
-  return { ...earlier, [name]: numbers(values) };
-}
-
 export function addRunCommand(program: Command): void {
-  withDriveFlags(program.command("run"))
+  withSignalFlags(withDriveFlags(program.command("run")))
     .description("run a policy on a robot, real or simulated, behind the gate")
     .argument("<policy>", "a policy file, or a run folder for its latest")
-    .option("--goal <numbers>", "a fixed goal, such as 0.2,0,0.15; else goals are read from standard input", numbers)
-    .option("--signal <name=numbers>", "a fixed value for another outside signal; may be repeated", namedNumbers)
+    .option("--record <dir>", "add each episode to this recording")
     .option(
       "--signal-timeout <seconds>",
       "stop when a signal, other than the goal, is older (default: 0.5)",
@@ -48,7 +31,8 @@ export function addRunCommand(program: Command): void {
       const { finished } = await startRun(policy, {
         ...driveOptions(flags),
         input: process.stdin,
-        signals: { ...flags.signal, ...(flags.goal && { goal: flags.goal }) },
+        signals: signalValues(flags),
+        record: flags.record,
         signalTimeoutSeconds: flags.signalTimeout,
         randomGoals: flags.randomGoals,
         seed: flags.seed,

@@ -1,14 +1,13 @@
-import { type Command, Option } from "commander";
+import type { Command } from "commander";
 import { type DriveFlags, driveOptions, printDriveResult, withDriveFlags } from "./drive-flags.js";
+import { operatorOptions, type SourceFlags, withSourceFlags } from "./source-flags.js";
 
 export function addTeleopCommand(program: Command): void {
-  const source = new Option("--source <name>", "stdin: one JSON object a line, from joint name to target in SI units");
-  withDriveFlags(program.command("teleop"))
-    .description("drive a robot through the gate from another program")
-    .addOption(source.choices(["stdin"]).makeOptionMandatory())
-    .action(async (flags: DriveFlags) => {
+  withSourceFlags(withDriveFlags(program.command("teleop")), "required")
+    .description("drive a robot through the gate, by hand or from another program")
+    .action(async (flags: DriveFlags & SourceFlags) => {
       const { startTeleoperation } = await import("../workflows/teleoperate.js");
-      const { finished } = await startTeleoperation({ ...driveOptions(flags), input: process.stdin });
+      const { finished } = await startTeleoperation({ ...driveOptions(flags), ...operatorOptions(flags) });
       printDriveResult(flags, await finished);
     });
 }

@@ -10,7 +10,7 @@ import { parseModel } from "../robot/model/read.js";
 import { plainModelName } from "../robot/simulated/plain-model.js";
 import { parseRobotSource } from "../robot/source.js";
 import { loadTask } from "../robot/tasks/load.js";
-import { collisionModelOf, connect, type RobotOptions } from "./connect.js";
+import { closingOnError, collisionModelOf, connect, type RobotOptions } from "./connect.js";
 import { loadRobot } from "./drivers.js";
 
 export interface TaskOptions extends RobotOptions {
@@ -67,7 +67,7 @@ export async function connectTask(
     collisionModelOf(robot, options) ??
     createCollisionModel(parseModel(source.model), { ...source.robot, ...robot.limits });
   const parts = await connect(robot, options, collisionModel);
-  try {
+  return closingOnError(parts.driver, () => {
     refuseAny(unmeasured(task.needs, parts.driver));
     if (parts.driver.spec.uncalibrated && (robot.modelPath || source.model.name !== plainModelName)) {
       refuseAny(["its servos are not calibrated, so their zeros are not the model's. Run `reins calibrate` first."]);
@@ -78,8 +78,5 @@ export async function connectTask(
     const connected = { robot, parts, live, hasGoals: task.needs.signals.some(isGoal) };
     check?.(connected);
     return connected;
-  } catch (error) {
-    await parts.driver.close();
-    throw error;
-  }
+  });
 }

@@ -61,15 +61,25 @@ export async function connect(
   check?: (driver: Driver) => void,
 ): Promise<LoopParts> {
   const driver = options.driver ?? (await openDriver(robot, options));
-  try {
+  return closingOnError(driver, () => {
     Config.fromObject(options, "options").parse(optionsSchema);
     check?.(driver);
     const commandTimeoutSeconds = driver.spec.commandTimeoutSeconds ?? robot.limits.commandTimeout?.seconds ?? null;
     const gate = new Gate(robot.limits, { commandTimeoutSeconds, collisionModel });
     const { clock = driver.clock ?? new SystemClock(), arm = false, report } = options;
     return { driver, gate, clock, mayMove: arm, report };
+  });
+}
+
+/** For what has been opened on the way to a run that may yet be refused. */
+export async function closingOnError<Result>(
+  opened: { close(): Promise<unknown> },
+  work: () => Result | Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work();
   } catch (error) {
-    await driver.close();
+    await opened.close();
     throw error;
   }
 }

@@ -1,23 +1,28 @@
+import { basename } from "node:path";
 import { InputError } from "../core/errors.js";
 import type { Policy } from "../core/policy.js";
 import { loadPolicy } from "../policy/load.js";
 import { PolicyController } from "../robot/loop/policy-controller.js";
 import { Session, type SessionResult } from "../robot/loop/session.js";
 import { isGoal, type SignalValues } from "../robot/loop/task-signals.js";
-import { type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
+import { closingOnError, type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
 import { connectTask, type TaskOptions } from "./connect-task.js";
+import type { Recorder, RecordingResult } from "./recording/recorder.js";
 
 export interface RunOptions extends DriveOptions, TaskOptions {
   /** Try this many goals drawn by the task, and then end. A physical robot is given no made-up goal otherwise. */
   readonly randomGoals?: number | undefined;
   /** For the goals that are drawn. */
   readonly seed?: number | undefined;
+  /** A recording's folder, to which each episode is added. */
+  readonly record?: string | undefined;
 }
 
 export interface RunResult extends SessionResult {
   /** How many drawn goals were tried, and the share that was met. Present only if some were. */
   readonly goals?: number;
   readonly successRate?: number;
+  readonly recording?: RecordingResult;
 }
 
 export interface PolicyRun extends Driving<RunResult> {
@@ -39,7 +44,22 @@ export async function startRun(policyOrPath: Policy | string, options: RunOption
   const { task, signals } = live;
   const drawsGoals = hasGoals && (randomGoals !== undefined || !parts.driver.spec.physical);
   const controller = new PolicyController(policy, live, drawsGoals ? { count: randomGoals ?? Infinity, seed } : null);
-  const session = new Session({ ...options, ...parts, robot: robot.limits, controller, home: live.home });
+  let recorder: Recorder | undefined;
+  if (options.record !== undefined) {
+    const source = typeof policyOrPath === "string" ? basename(policyOrPath) : "policy";
+    const setup = {
+      folder: options.record,
+      task: task.name,
+      source,
+      signals: live.seenSignals(),
+      python: options.python,
+    };
+    controller.episodes = recorder = await closingOnError(parts.driver, async () =>
+      (await import("./recording/recorder.js")).Recorder.open(robot, parts, setup),
+    );
+  }
+  const observers = recorder && [recorder];
+  const session = new Session({ ...options, ...parts, robot: robot.limits, controller, home: live.home, observers });
 
   // A background job that reads its terminal is suspended, so the input is left alone unless it is needed.
   const awaitsSignals = signals.outside.some(
@@ -51,7 +71,7 @@ export async function startRun(policyOrPath: Policy | string, options: RunOption
     );
   }
 
-  const finished = session.finished.then((result) => {
+  const finished = (recorder?.closeAfter(session.finished) ?? session.finished).then((result) => {
     const { goals, successes } = controller;
     // A goal that a stop or the end of the run cut short counts against a set number of goals.
     const tried = randomGoals ?? goals;

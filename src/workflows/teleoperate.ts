@@ -1,23 +1,22 @@
-import { Session } from "../robot/loop/session.js";
-import { TargetController } from "../robot/loop/target-controller.js";
-import { connect, type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
+import { Session, type SessionResult } from "../robot/loop/session.js";
+import { closingOnError, connect, type DriveOptions, type Driving, drivingOf } from "./connect.js";
 import { loadRobot } from "./drivers.js";
+import { Operator, type OperatorOptions } from "./operator.js";
 
-export interface Teleoperation extends Driving {
-  /** Sets targets by joint name, in SI units. A joint left out keeps its target. */
+export interface TeleoperationOptions extends DriveOptions, OperatorOptions {}
+
+export interface Teleoperation<Result = SessionResult> extends Driving<Result> {
+  /** Sets targets by joint name, in SI units. A joint left out keeps its target. Only for the source "stdin". */
   setTargets(targets: Readonly<Record<string, number>>): void;
 }
 
-/** Starts following targets, from `input` or from `setTargets`, through the gate. The end of `input` ends it. */
-export async function startTeleoperation(options: DriveOptions): Promise<Teleoperation> {
+/** Starts following a person or a program through the gate. With "stdin" or "keyboard", the end of `input` ends it. */
+export async function startTeleoperation(options: TeleoperationOptions): Promise<Teleoperation> {
   const robot = loadRobot(options.robot);
-  const controller = new TargetController(robot.limits);
-  const session = new Session({ ...options, ...(await connect(robot, options)), robot: robot.limits, controller });
-  if (options.input) {
-    void listen(options.input, session, (targets) => controller.set(targets)).then(() => {
-      controller.finish();
-      session.noMoreOrders();
-    });
-  }
-  return { ...drivingOf(session), setTargets: (targets) => controller.set(targets) };
+  const parts = await connect(robot, options);
+  const operator = await closingOnError(parts.driver, () => Operator.open(robot, parts, options));
+  const session = new Session({ ...options, ...parts, robot: robot.limits, controller: operator.steering });
+  operator.attach(session);
+  const finished = session.finished.finally(() => operator.close());
+  return { ...drivingOf(session), finished, setTargets: (targets) => operator.setTargets(targets) };
 }

@@ -330,11 +330,11 @@ describe("a program around the session", () => {
     driver.script({ 3: () => setImmediate(() => (clock.seconds += 0.021)), 5: () => stop() });
     await finished;
     const expected = [
-      [1000, "gate"],
+      [1000, "guard"],
       [1000.02, "human"],
       [1000.04, "human"],
       [1000.061, "human"],
-      [1000.08, "gate"],
+      [1000.08, "guard"],
     ];
     expect(seen.slice(0, 5)).toEqual(expected.map(([seconds, who]) => [expect.closeTo(seconds, 6), who]));
   });

@@ -7,7 +7,7 @@ import { nameSchema, parseJoint } from "./joint.js";
 /** Positions by joint name. A joint left out stays where it is. */
 export type Pose = Readonly<Record<string, number>>;
 
-/** A robot as plain JSON in SI units, apart from its driver and its model. The keys are the robot file's own. */
+/** A robot as plain JSON in SI units, apart from its driver, model and cameras. The keys are the robot file's own. */
 export interface RobotDescription extends Limits {
   readonly name: string;
   /** Where a task starts, unless the task says otherwise. */
@@ -73,6 +73,7 @@ function descriptionSchema(joints: readonly JointLimits[]) {
     joints: z.unknown(),
     driver: z.unknown().optional(),
     model: z.unknown().optional(),
+    cameras: z.unknown().optional(),
     table: quantity("m").optional(),
     home: poseSchema(joints).optional(),
     park: poseSchema(joints).optional(),
@@ -96,7 +97,7 @@ export function parseDescription(config: Config, driverJointKeys: readonly strin
   const repeated = joints.findIndex(({ name }, at) => joints.findIndex((joint) => joint.name === name) < at);
   if (repeated >= 0) throw config.at("joints", repeated).error("an earlier joint has this name. Give each its own.");
 
-  const { driver: _driver, model: _model, ...description } = config.parse(descriptionSchema(joints));
+  const { driver: _driver, model: _model, cameras: _cameras, ...description } = config.parse(descriptionSchema(joints));
   if (description.onExit === "park" && !description.park) {
     throw config.at("onExit").error('parking needs a pose. Add "park:", with a position for each joint.');
   }

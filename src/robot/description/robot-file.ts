@@ -1,5 +1,6 @@
 import { type Config, filePath } from "../../config/config.js";
 import type { DriverSetup } from "../../config/driver-setup.js";
+import { type CameraSettings, camerasSchema } from "./cameras.js";
 import { parseDescription, type RobotDescription } from "./description.js";
 import { refuseBareDegrees } from "./joint.js";
 
@@ -7,6 +8,7 @@ export interface RobotFile extends DriverSetup {
   readonly limits: RobotDescription;
   /** The absolute path of its MJCF or URDF. */
   readonly modelPath: string | undefined;
+  readonly cameras: Readonly<Record<string, CameraSettings>>;
   /** The whole file, for errors that name a line. */
   readonly config: Config;
 }
@@ -17,5 +19,6 @@ export function parseRobotFile(config: Config, driverJointKeys: readonly string[
   const joints = limits.joints.map((_, at) => config.at("joints", at));
   joints.forEach((joint, at) => refuseBareDegrees(joint, limits.joints[at]));
   const modelPath = config.at("model").parse(filePath.optional());
-  return { limits, joints, driver: config.at("driver"), modelPath, config };
+  const cameras = config.at("cameras").parse(camerasSchema);
+  return { limits, joints, driver: config.at("driver"), modelPath, cameras, config };
 }

@@ -14,8 +14,8 @@ export interface Controls {
   stop(reason: string, rule?: Rule): void;
 }
 
-/** Who asked for a tick's command. The gate itself brakes, holds and makes slow moves. */
-export type Commander = "policy" | "human" | "replay" | "gate";
+/** Who asked for a tick's command. The "guard" is the gate itself, which brakes, holds and makes slow moves. */
+export type Commander = "guard" | "human" | "policy" | "script";
 
 /** Whoever decides where the robot should go: a policy, a person, a recording. */
 export interface Controller {

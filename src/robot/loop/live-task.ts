@@ -1,3 +1,4 @@
+import type { Signal } from "../../core/driver.js";
 import type { Random } from "../../core/random.js";
 import type { Reporter } from "../../core/reporter.js";
 import { poseValues, type RobotDescription } from "../description/description.js";
@@ -35,6 +36,12 @@ export class LiveTask {
   /** Whether this episode's goals are made up. One that is given from outside takes over at once. */
   get drawsGoals(): boolean {
     return this.#goals !== null && !this.signals.hasGoal;
+  }
+
+  /** The driver's signals, and those of the task as it sees them, drawn goals included. */
+  seenSignals(): Map<string, Pick<Signal, "values">> {
+    const seen = this.task.needs.signals.map(({ name }) => [name, { values: this.state.signal(name)! }] as const);
+    return new Map([...this.signals.state.signals, ...seen]);
   }
 
   /** The next `observe` starts an episode, with goals drawn from `goals` if that is given. */

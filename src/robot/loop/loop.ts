@@ -68,7 +68,7 @@ export class Loop implements Controls {
     this.#observers = observers;
     this.#requested = new Float64Array(gate.limits.joints.length);
     const requested = this.#requested;
-    this.#view = { seconds: NaN, state: driver.state, requested, commander: "gate", controlled: false, gate };
+    this.#view = { seconds: NaN, state: driver.state, requested, commander: "guard", controlled: false, gate };
     this.#report = report;
     this.#periodSeconds = 1 / gate.limits.rate;
     if (rehearsal) report?.("Not armed: reading and computing, but sending nothing. Add --arm to move.");
@@ -253,7 +253,7 @@ export class Loop implements Controls {
     if (verdict.kind === "stop") this.#fault ??= verdict.fault;
     const isObeyed = typeof wish === "object" && verdict.kind === "send";
     this.#noteRequest(wish);
-    this.#view.commander = isObeyed ? (this.#controller?.commander ?? "policy") : "gate";
+    this.#view.commander = isObeyed ? (this.#controller?.commander ?? "policy") : "guard";
     return verdict.kind === "disarmed" ? undefined : this.#driver.write(verdict.command);
   };
 

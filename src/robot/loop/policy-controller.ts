@@ -10,11 +10,18 @@ export interface RandomGoals {
   readonly seed: number;
 }
 
+/** Told on the tick of an episode's first observation, and on that of its last if the task ends it. */
+export interface EpisodeListener {
+  start(): void;
+  finish(mark: "success" | "failure" | "unmarked"): void;
+}
+
 /** Runs a policy: without a break on goals from outside, or for one episode on each random goal. */
 export class PolicyController implements Controller {
   /** Random goals whose episodes ran to their end, and how many of those were met. */
   goals = 0;
   successes = 0;
+  episodes: EpisodeListener | undefined;
 
   readonly #policy: Policy;
   readonly #live: LiveTask;
@@ -36,16 +43,28 @@ export class PolicyController implements Controller {
     const live = this.#live;
     const { task, state } = live;
     if (!live.observe(nowSeconds, controls)) return "hold";
+    if (state.tick === 0) this.episodes?.start();
     const hasEnded = task.ended(state);
     if (live.drawsGoals && (hasEnded || state.tick >= task.episodeTicks)) return this.#nextGoal();
     // A new goal may give the task something to do again.
-    if (hasEnded) return task.needs.signals.some(isOutside) ? "hold" : "done";
+    if (hasEnded && task.needs.signals.some(isOutside)) return "hold";
+    if (hasEnded) {
+      this.#finishEpisode();
+      return "done";
+    }
     this.#policy.act(live.observation, this.#action);
     return live.command(this.#action);
   }
 
+  /** Whether it was a success. */
+  #finishEpisode(): boolean {
+    const succeeded = this.#live.task.succeeded?.(this.#live.state);
+    this.episodes?.finish(succeeded === undefined ? "unmarked" : succeeded ? "success" : "failure");
+    return succeeded === true;
+  }
+
   #nextGoal(): Wish {
-    if (this.#live.task.succeeded?.(this.#live.state)) this.successes++;
+    if (this.#finishEpisode()) this.successes++;
     if (++this.goals === this.#randomGoals?.count) return "done";
     this.begin();
     return "hold";

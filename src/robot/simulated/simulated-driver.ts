@@ -25,6 +25,9 @@ export class SimulatedDriver implements Driver {
     commandTimeoutSeconds: 0,
   };
   readonly state: RobotState;
+  readonly sceneXml: string;
+  /** For a camera on another thread: the time of the last `read`, and then every position in the scene. */
+  readonly sharedPose: Float64Array;
 
   readonly #rig: Rig;
   #simulated: PhysicsState;
@@ -39,6 +42,9 @@ export class SimulatedDriver implements Driver {
     this.state = rig.createState();
     this.#rig = rig;
     this.#simulated = simulated;
+    this.sceneXml = rig.scene.xml;
+    this.sharedPose = new Float64Array(new SharedArrayBuffer(8 * (1 + simulated.positions.length)));
+    this.#share(-Infinity);
   }
 
   async read(nowSeconds: number): Promise<void> {
@@ -46,9 +52,15 @@ export class SimulatedDriver implements Driver {
     try {
       await this.#advanceTo(nowSeconds);
       this.#rig.read(this.#simulated, 0, this.state, nowSeconds);
+      this.#share(nowSeconds);
     } catch (error) {
       this.state.fault = { joint: null, message: `the simulator failed: ${messageOf(error)}` };
     }
+  }
+
+  #share(nowSeconds: number): void {
+    this.sharedPose.set(this.#simulated.positions, 1);
+    this.sharedPose[0] = nowSeconds;
   }
 
   async #advanceTo(nowSeconds: number): Promise<void> {

@@ -2,13 +2,14 @@ import { suggest } from "../../config/nearest.js";
 import type { RobotState } from "../../core/driver.js";
 import { InputError } from "../../core/errors.js";
 import type { Limits } from "../../core/limits.js";
-import type { Controller, Controls, Wish } from "./controller.js";
+import type { Controls, Wish } from "../loop/controller.js";
+import type { Steering } from "./steering.js";
 
 /** A speed or an effort never arrives anywhere, so it lapses when its source has been silent this long. */
 const silenceSeconds = 0.5;
 
 /** Follows targets that are set by joint name. The newest counts, and a joint left out keeps its target. */
-export class TargetController implements Controller {
+export class Targets implements Steering {
   readonly commander = "human";
   readonly #joints: Limits["joints"];
   readonly #names: readonly string[];
@@ -43,10 +44,14 @@ export class TargetController implements Controller {
     this.#isFinished = true;
   }
 
+  isInUse(nowSeconds: number): boolean {
+    return this.#pending.size > 0 || nowSeconds - this.#heardAt <= silenceSeconds;
+  }
+
   begin({ command }: Controls): void {
     this.#targets.set(command.values);
     // What was asked of a stopped robot must not be carried out when it is re-armed.
-    if (this.#hasBegun) this.#pending.clear();
+    if (this.#hasBegun && this.#pending.size > 0) this.#pending.clear();
     this.#hasBegun = true;
   }
 

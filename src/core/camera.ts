@@ -1,0 +1,17 @@
+export interface Picture {
+  /** When it was taken: in seconds since 1970, or on the loop's clock if the camera is simulated. */
+  readonly seconds: number;
+  readonly format: "jpeg" | "png";
+  readonly data: Uint8Array;
+}
+
+export interface CameraListener {
+  picture(picture: Picture): void;
+  /** No more pictures will come. */
+  failed(reason: string): void;
+}
+
+/** Decoding and encoding take milliseconds, so open a camera on another thread than the control loop's. */
+export interface Camera {
+  close(): Promise<void>;
+}
