@@ -1,5 +1,5 @@
 import type { Quantity } from "../../core/driver.js";
-import type { JointMode, Range } from "../../core/limits.js";
+import type { GripperLimits, JointMode, Range } from "../../core/limits.js";
 
 export interface RecordedJoint {
   readonly name: string;
@@ -7,6 +7,7 @@ export interface RecordedJoint {
   readonly mode: JointMode;
   /** Unknown in an imported dataset. */
   readonly position?: Range | "continuous";
+  readonly gripper?: Pick<GripperLimits, "closes">;
 }
 
 /** What readers count on. A whole robot description fits, and is stored whole. */

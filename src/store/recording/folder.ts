@@ -5,14 +5,18 @@ import { Episode } from "./episode-reader.js";
 import { EpisodeWriter, type WriterOptions } from "./episode-writer.js";
 import type { EpisodeStart, RecordingSetup } from "./episode.js";
 
-const byNumber = new Intl.Collator("en", { numeric: true }).compare;
 /** A live writer, even one on another machine, touches its file more often than this. */
 const abandonedAfterMs = 1000;
 
+/** Puts "bag_10" after "bag_9". */
+export function inNaturalOrder(names: string[]): string[] {
+  return names.sort(new Intl.Collator("en", { numeric: true }).compare);
+}
+
 /** A folder's MCAP files in order, without the hidden companions that some systems copy with them. */
-export function mcapFilesIn(folder: string): string[] {
+function mcapFilesIn(folder: string): string[] {
   const names = readdirSync(folder).filter((name) => /^[^.].*\.mcap$/i.test(name));
-  return names.sort(byNumber).map((name) => join(folder, name));
+  return inNaturalOrder(names).map((name) => join(folder, name));
 }
 
 /** The episodes of a recording in order, cut ones included. `path` is its folder, or one episode's file. */

@@ -1,0 +1,138 @@
+import {
+  closeSync,
+  createReadStream,
+  mkdtempSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
+import { CdrReader } from "@foxglove/cdr";
+import { Decompress, decompress } from "fzstd";
+import { InputError, messageOf } from "../../core/errors.js";
+import { inNaturalOrder } from "../recording/folder.js";
+import { McapFile } from "../recording/mcap-reader.js";
+
+const zstdMagic = Buffer.from([0x28, 0xb5, 0x2f, 0xfd]);
+
+export interface BagMessage {
+  readonly topic: string;
+  /** When the recorder received it, which is the one clock that all topics share. */
+  readonly nanos: bigint;
+  readonly data: Uint8Array;
+}
+
+export interface JointState {
+  readonly names: string[];
+  readonly position: Float64Array;
+  readonly velocity: Float64Array;
+  readonly effort: Float64Array;
+}
+
+/** A ROS 2 bag in MCAP format: one file, or a folder with the parts of one. */
+export class Bag {
+  readonly files: McapFile[] = [];
+  #scratch: string | undefined;
+
+  /** Call `close` afterwards. */
+  static async open(path: string): Promise<Bag> {
+    const paths = statSync(path).isDirectory()
+      ? inNaturalOrder(readdirSync(path)).map((name) => join(path, name))
+      : [path];
+    const parts = paths.filter((part) => /^[^.].*\.mcap(\.zstd)?$/i.test(basename(part)));
+    if (paths.some((part) => /\.(db3|db3\.zstd|bag)$/i.test(part)) && parts.length === 0) {
+      throw new InputError(`${path} is a bag in an older format. Convert it to MCAP first, with "ros2 bag convert".`);
+    }
+    if (parts.length === 0) {
+      throw new InputError(`${path} is neither a LeRobot dataset (with meta/info.json) nor a ROS 2 bag (.mcap).`);
+    }
+    const bag = new Bag();
+    try {
+      // Playing a compressed bag leaves an unpacked copy beside it.
+      for (const part of parts.filter((found) => !parts.includes(`${found}.zstd`))) {
+        bag.files.push(new McapFile(/\.zstd$/i.test(part) ? await bag.#unpack(part) : part));
+      }
+    } catch (error) {
+      bag.close();
+      throw error;
+    }
+    return bag;
+  }
+
+  /** The topics that have this message type. */
+  topics(type: string): string[] {
+    const topics = new Set<string>();
+    for (const file of this.files) {
+      const schemas = new Set<number>();
+      for (const record of file.summary()) {
+        if (record.type === "Schema" && record.name === type) schemas.add(record.id);
+        if (record.type === "Channel" && schemas.has(record.schemaId) && record.messageEncoding === "cdr") {
+          topics.add(record.topic);
+        }
+      }
+    }
+    return [...topics];
+  }
+
+  *messages(wanted: readonly string[]): Generator<BagMessage> {
+    for (const file of wanted.length > 0 ? this.files : []) {
+      const topics = new Map<number, string>();
+      for (const record of file.records()) {
+        if (record.type === "Channel" && wanted.includes(record.topic)) topics.set(record.id, record.topic);
+        if (record.type !== "Message" || !topics.has(record.channelId)) continue;
+        const { channelId, logTime, data } = record;
+        const isPacked = data[0] === zstdMagic[0] && zstdMagic.equals(data.subarray(0, zstdMagic.length));
+        yield { topic: topics.get(channelId)!, nanos: logTime, data: isPacked ? decompress(data) : data };
+      }
+    }
+  }
+
+  close(): void {
+    if (this.#scratch) rmSync(this.#scratch, { recursive: true, force: true });
+  }
+
+  async #unpack(path: string): Promise<string> {
+    this.#scratch ??= mkdtempSync(join(tmpdir(), "reins-bag-"));
+    const unpacked = join(this.#scratch, basename(path).replace(/\.zstd$/i, ""));
+    const file = openSync(unpacked, "w");
+    try {
+      const stream = new Decompress((bytes) => writeFileSync(file, bytes));
+      for await (const bytes of createReadStream(path)) stream.push(bytes as Buffer);
+      stream.push(new Uint8Array(), true);
+    } catch (error) {
+      throw new InputError(`${path} cannot be unpacked: ${messageOf(error)}`);
+    } finally {
+      closeSync(file);
+    }
+    return unpacked;
+  }
+}
+
+/** Reads a message that starts with a header. */
+function decode<Message>({ topic, data }: BagMessage, read: (reader: CdrReader) => Message): Message {
+  try {
+    const reader = new CdrReader(data);
+    reader.seek(8);
+    reader.string();
+    return read(reader);
+  } catch (error) {
+    throw new InputError(`A message on ${topic} is damaged: ${messageOf(error)}`);
+  }
+}
+
+export function decodeJointState(message: BagMessage): JointState {
+  return decode(message, (reader) => {
+    const count = reader.sequenceLength();
+    if (count > message.data.length) throw new Error(`it cannot hold ${count} names`);
+    const names = reader.stringArray(count);
+    return { names, position: reader.float64Array(), velocity: reader.float64Array(), effort: reader.float64Array() };
+  });
+}
+
+/** The picture in a CompressedImage. */
+export function decodeImage(message: BagMessage): Uint8Array {
+  return decode(message, (reader) => (reader.string(), reader.uint8Array()));
+}
