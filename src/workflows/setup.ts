@@ -13,7 +13,8 @@ export interface SetupResult {
 }
 
 const installers = {
-  tensorflow: async (options) => (await import("./setup-tensorflow.js")).setUpTensorflow(options),
+  tensorflow: async (options) => (await import("./setup-engines.js")).setUpTensorflow(options),
+  webgpu: async (options) => (await import("./setup-engines.js")).setUpWebGpu(options),
 } satisfies Record<string, (options: SetupOptions) => Promise<SetupResult>>;
 
 export type SetupPart = keyof typeof installers;
