@@ -7,6 +7,16 @@ test("it starts disarmed, and gives no command until armed", () => {
   rig.gate.stop("nothing is running");
   expect([rig.tick([1]), rig.tick("idle"), rig.tick("miss")]).toEqual(Array(3).fill({ kind: "disarmed" }));
   expect(rig.gate).toMatchObject({ status: "disarmed", fault: null, move: "none", atRest: true });
+  expect(rig.gate.takeWarning()).toBeNull();
+});
+
+test("ticks change nothing while it is disarmed", () => {
+  const rig = new Rig([servo()]);
+  rig.run([1], 5);
+  rig.gate.disarm();
+  const saved = rig.gate.save();
+  rig.tick("idle");
+  expect(rig.gate.save()).toEqual(saved);
 });
 
 test("it arms from the measured pose with no jump", () => {
@@ -56,6 +66,11 @@ test.each([1, -1])("a joint found a little outside its range may only creep inwa
   for (const step of steps(path)) expect(step).toBeCloseTo(-0.002, 12);
   expect(rig.gate.engaged[0]).toBe(Engaged.position | Engaged.velocity);
   expect(rig.run([side * 3], 20).at(-1)).toBe(side * 1.745);
+});
+
+test("a sliding joint creeps at no more than 2 cm a second", () => {
+  const rig = new Rig([servo({ unit: "m" })], { start: [2.015] });
+  expect(steps(rig.run([0], 5)).at(-1) * 50).toBeCloseTo(-0.02, 9);
 });
 
 test("a folded arm creeps into its range, then moves slowly to its start", () => {

@@ -130,6 +130,22 @@ test("a base drives along its fence at full speed, and turns on the spot to leav
   expect(facing.values).toEqual(closeTo([0, 0.4]));
 });
 
+test.each([
+  [1, 1],
+  [1, -1],
+  [-1, 1],
+])("a base beside its fence allows for how far it may turn before it stops: gear %i, turn %i", (gear, turn) => {
+  // Latency, two ticks and half of its braking come to 0.39 s, in which it goes 0.195 m and turns 0.39 rad.
+  const swerve = 0.195 * Math.sin(0.39);
+  const speedAt = (distance) => {
+    const rig = fenced([1.5, -2.5, 0]);
+    rig.tamper = ({ signals }) => signals.get("pose").values.set([1.5, -2 - distance, 0]);
+    return gear * rig.run([gear * 0.5, turn], 35).at(-1);
+  };
+  expect(speedAt(swerve + 0.001)).toBe(0.5);
+  expect(speedAt(swerve - 0.001)).toBeLessThan(0.5);
+});
+
 test("wheels turn a base on the spot at its fence, at no more than its limit", () => {
   const joints = [
     wheel("left", { velocity: 40, acceleration: 400 }),

@@ -49,6 +49,11 @@ test("a blocked joint does not hold up those after it", () => {
   expect(rig.ticksUntil(() => rig.values[1] === 1, [2, 1])).toBe(Math.ceil((1 + 1 / 8) * 50));
 });
 
+test("joints that are clear together are not held back for what one would hit alone", () => {
+  const rig = gantry({ slope: (x, z) => z - x }, [0, 0.006]);
+  expect(rig.ticksUntil(() => rig.value === 1, [1, 1.006])).toBe(Math.ceil((1 + 1 / 8) * 50));
+});
+
 test("a fast arm does not jump through something thin", () => {
   const sheet = (x) => Math.abs(x - 1);
   const rig = gantry({ sheet }, [0, 0], { velocity: 4 }, { rate: 20 });
@@ -88,11 +93,12 @@ test("arming again in contact is no trap", () => {
   expect(lowest(rig, [0, -1], 20)).toBeCloseTo(-0.0318, 3);
 });
 
-test("a joint that has been shoved into contact can leave", () => {
+test("a joint that has been shoved into contact can slide along it, and leave", () => {
   const rig = gantry({ table }, [0, 0.1], { mode: "velocity" });
   rig.tick("idle");
   rig.positions[1] = -0.05;
   rig.tick("idle");
+  expect([rig.run([0.2, -1], 5).at(-1), rig.values[1]]).toEqual([0.2, 0]);
   rig.run([0, 0.2], 50);
   expect(rig.positions[1]).toBeGreaterThan(0.1);
 });
@@ -132,11 +138,12 @@ test("a slow move into the table ends above it, as interrupted", () => {
 });
 
 test("a slow move at something thin ends before it, as interrupted", () => {
-  const sheet = (x) => (x > 0.1 && x < 0.1005 ? -1 : 0.005);
-  const rig = gantry({ sheet }, [0.0999, 0], { acceleration: 1000 });
+  const sheet = (x) => (x > 0.0001 && x < 0.0003 ? -1 : 0.005);
+  // Its first tick would end at 0.2 mm, and it would come to rest at 0.4 mm.
+  const rig = gantry({ sheet }, [0, 0], { acceleration: 1 });
   rig.gate.moveSlowly([1, 0]);
-  rig.tick("idle", 0.01);
-  expect([rig.gate.move, rig.value]).toEqual(["interrupted", 0.0999]);
+  rig.tick("idle");
+  expect([rig.gate.move, rig.value]).toEqual(["interrupted", 0]);
 });
 
 test("parking may end resting on the table, but passes through nothing else", () => {
@@ -193,4 +200,15 @@ test("an arm's obstacle does not brake the base that carries it", () => {
   const rig = new Rig([wheel("forward"), wheel("turn"), servo()], { start: [0, 0, 0.1], base, collisionModel });
   expect(rig.run([1, 0, -1], 30).at(-1)).toBe(1);
   expect(rig.values[2]).toBeCloseTo(0.007, 2);
+});
+
+test("effort that only bears a joint's weight is not taken for a push toward an obstacle", () => {
+  let ceiling = 1;
+  const collisionModel = { pairs: ["ceiling"], reach: [1], measureGaps: ([z], gaps) => gaps.set([ceiling - z]) };
+  const rig = new Rig([motor({ unit: "m" })], { collisionModel, rate: 200, latencySeconds: 0.005 });
+  rig.weights[0] = -1;
+  rig.run("idle", 200);
+  ceiling = rig.positions[0] + 0.01;
+  rig.tick([1]);
+  expect([rig.value, rig.gate.engaged[0]]).toEqual([1, 0]);
 });

@@ -54,6 +54,23 @@ describe.each([1, -1])("an effort joint pushed toward %i", (side) => {
     expect(rig.gate.status).toBe("armed");
   });
 
+  test("starts to brake for a bound while half of its effort would still do", () => {
+    // From 1.84 rad/s, 0.18 s of delay and then 10 rad/s² of braking take 0.5 rad.
+    const effortAt = (speed) => {
+      const rig = new Rig([motor()], { ...quick, start: [side * 1.5] });
+      rig.tamper = ({ velocity }) => (velocity[0] = side * speed);
+      return side * rig.run([side * 2], 1)[0];
+    };
+    expect(effortAt(1.8)).toBeGreaterThan(0);
+    expect(effortAt(1.9)).toBeLessThan(0);
+  });
+
+  test("is lowered at its speed limit, however low that is beside its weight", () => {
+    const rig = new Rig([motor({ velocity: 0.1, overspeed: 5 })], quick);
+    rig.weights[0] = side;
+    expect(side * travel(rig, [0], 300).velocities.at(-1)).toBeCloseTo(0.1, 2);
+  });
+
   test("creeps back in when found outside its range", () => {
     const rig = new Rig([motor()], { ...quick, start: [-side * 2.15] });
     expect(farthest(travel(rig, [side * 2], 60).velocities)).toBeCloseTo(0.2, 1);
@@ -85,6 +102,22 @@ describe.each([1, -1])("an effort joint pushed toward %i", (side) => {
     expect(Math.abs(rig.positions[0] - 0.1 - side * 0.3)).toBeLessThanOrEqual(0.02);
     expect(Math.abs(rig.velocities[0])).toBeLessThan(0.1);
   });
+});
+
+test("a sliding effort joint is at rest below 1 cm a second", () => {
+  const rig = new Rig([motor({ unit: "m" })]);
+  const atRestAt = (speed) => {
+    rig.tamper = ({ velocity }) => velocity.fill(speed);
+    rig.tick("idle");
+    return rig.gate.atRest;
+  };
+  expect([atRestAt(0.009), atRestAt(0.011)]).toEqual([true, false]);
+});
+
+test("one invalid reading is passed over", () => {
+  const rig = new Rig([motor()], quick);
+  rig.tamper = ({ position }) => position.fill(NaN);
+  expect(rig.run([1], 1)).toEqual([1]);
 });
 
 test("an effort joint whose readings freeze stops pushing", () => {

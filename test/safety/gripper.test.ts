@@ -104,9 +104,9 @@ describe.each([
     blocked.run([-shut], 60);
     expect([blocked.gate.fault.rule, blocked.value]).toEqual(["following error", 0]);
 
-    const overloaded = new Rig([gripper]);
+    const overloaded = new Rig([gripper], { start: [0.9 * shut] });
     overloaded.tamper = ({ load }) => load.fill(1);
-    overloaded.ticksUntilStopped([-shut]);
+    overloaded.ticksUntilStopped([-shut], 25);
     expect(overloaded.gate.fault.rule).toBe("overload");
   });
 

@@ -66,6 +66,15 @@ test("after an overload the goal moves to the measured position, but never out o
   expect([rig.gate.fault.rule, ...rig.values]).toEqual(["overload", -0.05, 2]);
 });
 
+test("a joint that has relaxed does not follow the sag once the overload has passed", () => {
+  const rig = new Rig([servo()]);
+  rig.state.load[0] = 1;
+  rig.ticksUntilStopped([0]);
+  rig.state.load[0] = 0;
+  rig.tamper = ({ position }) => (position[0] -= 0.05);
+  expect(rig.run("idle", 20).at(-1)).toBe(0);
+});
+
 test("a joint whose readings are stale is not sent to the last of them", () => {
   const rig = pair();
   rig.tamper = ({ position, stampSeconds }) => ([position[1], stampSeconds[1]] = [0.1, 100.01]);
@@ -124,12 +133,18 @@ test.each([
   { unit: "rad", goal: 0.3, speed: 0.25, near: 0.02 },
   { unit: "m", goal: -0.05, speed: 0.05, near: 0.002 },
 ])("a velocity joint moves slowly to a pose: $goal $unit", ({ unit, goal, speed, near }) => {
-  const rig = new Rig([slide({ unit })], { start: [goal / 3] });
+  const rig = new Rig([slide({ unit })], { start: [-2 * goal] });
   rig.gate.moveSlowly([goal]);
   expect(rig.run("idle", 3).at(-1)).toBeCloseTo(Math.sign(goal) * speed, 9);
   rig.ticksUntilMoved();
   expect([rig.gate.move, rig.value]).toEqual(["arrived", 0]);
   expect(Math.abs(rig.positions[0] - goal)).toBeLessThanOrEqual(near);
+});
+
+test("a velocity joint that is as good as at a pose stays still", () => {
+  const rig = new Rig([slide()]);
+  rig.gate.moveSlowly([0.015]);
+  expect([rig.run("idle", 1), rig.gate.move]).toEqual([[0], "arrived"]);
 });
 
 test("a command ends a slow move, for good", () => {

@@ -86,10 +86,10 @@ test("a loop that is always late keeps its full step", () => {
   for (const step of steps(rig.run([20], 30, 0.03))) expect(step).toBeCloseTo(0.02, 9);
 });
 
-test("a late tick while at rest costs nothing afterwards", () => {
-  const rig = new Rig([servo()]);
-  rig.tick([0], 0.08);
-  expect(stepOf(rig, 0.02)).toBeCloseTo((8 * 0.02 ** 2) / 2, 12);
+test("a late tick while at rest costs nothing afterwards, even while a wheel turns", () => {
+  const rig = new Rig([servo(), wheel("wheel")]);
+  rig.tick([0, 1], 0.08);
+  expect(rig.run([2, 1], 1)[0]).toBeCloseTo((8 * 0.02 ** 2) / 2, 12);
 });
 
 test("after a stall, motion resumes from rest", () => {

@@ -108,3 +108,10 @@ test("a velocity joint that is asked to stop beside a bound is not said to be he
   rig.tick([0]);
   expect(rig.gate.engaged[0]).toBe(Engaged.acceleration);
 });
+
+test("a velocity joint that finds itself too near a bound stops, and is not turned round", () => {
+  const rig = new Rig([slide({ acceleration: 1000 })], { latencySeconds: 0 });
+  rig.run([1], 3);
+  rig.tamper = ({ position }) => position.fill(1.98);
+  expect(rig.run([1], 1)).toEqual([0]);
+});

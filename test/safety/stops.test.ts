@@ -164,6 +164,14 @@ test("wild readings stop nothing, however long the ticks", () => {
   expect(rig.gate.takeWarning()).toBeNull();
 });
 
+test("readings that are old when they arrive must hold for as long as any", () => {
+  const rig = pair();
+  rig.tamper = ({ stampSeconds }) => stampSeconds.fill(rig.now - 0.05);
+  rig.run([0, 0], 5);
+  rig.state.load.fill(1);
+  expect(rig.ticksUntilStopped([0, 0])).toBe(Math.ceil(0.35 * 50));
+});
+
 test("a reading that is not repeated is judged only once", () => {
   const rig = reporting("temperature", 150, {}, { staleSeconds: 10 });
   rig.tick([0, 0]);
