@@ -1,4 +1,5 @@
 import { type CameraFrame, copyTick, type Tick } from "../recording/episode.js";
+import { endOfJpeg } from "./video.js";
 
 /** A tick this close to a frame's time, as a share of the period, is that frame, so that jitter changes no value. */
 const sameTime = 0.1;
@@ -46,7 +47,12 @@ function overwrite(target: Tick, source: Tick): void {
   for (const name in source.signals) target.signals[name].set(source.signals[name]);
 }
 
-/** A camera's frames, asked for by times that never go back. */
+/** A USB camera now and then delivers only the start of a JPEG, which would shift every later frame of a video. */
+function isWhole({ format, data }: CameraFrame): boolean {
+  return format !== "jpeg" || Buffer.from(data.buffer, data.byteOffset, data.length).lastIndexOf(endOfJpeg) > 0;
+}
+
+/** A camera's whole frames, asked for by times that never go back. */
 export class NearestFrame {
   readonly #frames: Generator<CameraFrame>;
   #frame: CameraFrame | undefined;
@@ -54,20 +60,27 @@ export class NearestFrame {
 
   constructor(frames: Generator<CameraFrame>) {
     this.#frames = frames;
-    this.#frame = frames.next().value;
-    this.#next = frames.next().value;
+    this.#frame = this.#take();
+    this.#next = this.#take();
   }
 
   /** Undefined only if the camera has no frames at all. */
   at(seconds: number): CameraFrame | undefined {
     while (this.#frame && this.#next && this.#frame.seconds + this.#next.seconds <= 2 * seconds) {
       this.#frame = this.#next;
-      this.#next = this.#frames.next().value;
+      this.#next = this.#take();
     }
     return this.#frame;
   }
 
   close(): void {
     this.#frames.return(undefined);
+  }
+
+  #take(): CameraFrame | undefined {
+    for (;;) {
+      const frame: CameraFrame | undefined = this.#frames.next().value;
+      if (!frame || isWhole(frame)) return frame;
+    }
   }
 }

@@ -17,7 +17,7 @@ export interface VideoFormat {
 /** Statistics are taken from a grid of this many pixels a side. */
 const gridSide = 16;
 const gridBytes = 3 * gridSide ** 2;
-const endOfJpeg = Buffer.from([0xff, 0xd9]);
+export const endOfJpeg = Buffer.from([0xff, 0xd9]);
 
 interface Run {
   readonly child: ChildProcessWithoutNullStreams;
