@@ -22,6 +22,8 @@ export { type ReleaseOptions, releaseRobot, type ReleaseResult } from "./workflo
 export { type PolicyRun, type RunOptions, type RunResult, startRun } from "./workflows/run.js";
 export { startTeleoperation, type Teleoperation, type TeleoperationOptions } from "./workflows/teleoperate.js";
 export { type Recording, type RecordOptions, type RecordResult, startRecording } from "./workflows/record.js";
+export { resumeRobotTraining, startRobotTraining } from "./workflows/train-on-robot.js";
+export type { RobotTraining, RobotTrainingOptions, RobotTrainingResult } from "./workflows/train-on-robot.js";
 export { type ReplayOptions, type ReplayResult, startReplay } from "./workflows/replay.js";
 export { type InitOptions, type InitResult, initRobot } from "./workflows/init.js";
 export { initRosRobot, type RosInitOptions } from "./workflows/ros-init.js";

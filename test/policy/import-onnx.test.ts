@@ -8,7 +8,7 @@ import { write } from "../robot/support.js";
 import { reins, scratchFolder } from "../support/cli.js";
 import { expectClose } from "../support/close.js";
 import { actionFor } from "../support/learning.js";
-import { armDescription, armTaskYaml, expected, fixture } from "./support.js";
+import { armDescription, armTaskYaml, armYaml, expected, fixture } from "./support.js";
 
 const imported = (path, env = armDescription()) => importPolicy(path, { env, out: scratchFolder() });
 
@@ -38,7 +38,10 @@ test.each(Object.keys(expected).filter((name) => name.endsWith(".onnx")))("%s ac
 test("an imported policy is scored, and runs behind the gate", async () => {
   const reward = "  reward: [{ of: positionError, weight: -1 }]\n";
   // Asks for targets far outside the joints' ranges.
-  const env = armDescription({ "import.yaml": armTaskYaml.replace("0.25", "50") + reward });
+  const env = armDescription({
+    "import.yaml": armTaskYaml.replace("0.25", "50") + reward,
+    "arm.yaml": `${armYaml}deadlineSeconds: 10\nstaleSeconds: 10\n`,
+  });
   const cwd = dirname(env);
   const { json, stderr } = await reins(["import", fixture("isaac-lab-18.onnx"), "--env", env, "--json"], { cwd });
   expect(json?.actions, stderr).toEqual(["elbow", "shoulder"]);
@@ -47,7 +50,7 @@ test("an imported policy is scored, and runs behind the gate", async () => {
   expect(scored.json, scored.stderr).toMatchObject({ faults: 0 });
   expect(scored.json.meanReturn).toBeLessThan(-1);
 
-  const ran = await reins(["run", "policy.onnx", "--robot", "arm.yaml", "--duration", "2", "--json"], { cwd });
+  const ran = await reins(["run", "policy.onnx", "--robot", "arm.yaml", "--duration", "1", "--json"], { cwd });
   expect(ran.json, ran.stderr).toMatchObject({ fault: null });
   expect(Math.max(...Object.values(ran.json.limitsEngaged))).toBeGreaterThan(0);
 

@@ -1,8 +1,11 @@
+import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { crc32 } from "node:zlib";
+import { expect, onTestFinished } from "vitest";
 import { packagePath } from "../../src/core/package.js";
 import { openZip } from "../../src/policy/import/zip.js";
 import { write } from "../robot/support.js";
+import { scratchFolder, startReins } from "../support/cli.js";
 
 /** scripts/make-import-fixtures.py makes these with the real tools. */
 export const fixture = (name) => packagePath("test/fixtures/import", name);
@@ -16,6 +19,9 @@ joints:
   - { name: shoulder, id: 1, position: [-1.5, 1.5], velocity: 1.0, acceleration: 8 }
   - { name: elbow, id: 2, position: [-1.0, 1.2], velocity: 2.0, acceleration: 8 }
 `;
+
+/** Slow and forgiving, for a loaded machine or an emulated processor. */
+export const patientArmYaml = `${armYaml.replace("rate: 50", "rate: 5")}deadlineSeconds: 10\nstaleSeconds: 10\nlatencySeconds: 2\n`;
 
 export const armTaskYaml = `robot: arm.yaml
 task:
@@ -31,6 +37,27 @@ task:
 /** The path of a file that describes a policy with six observations and two actions. */
 export function armDescription(files = {}) {
   return write({ "import.yaml": armTaskYaml, "arm.yaml": armYaml, ...files });
+}
+
+/** Serves the robot as virtual servos until the test ends, and gives the robot file that connects to them. */
+export async function virtualArm(robot) {
+  const { child, output, finished } = startReins(["sim", "--robot", robot, "--json"]);
+  onTestFinished(async () => {
+    child.kill();
+    await finished;
+  });
+  await expect.poll(() => output.stdout || output.stderr, { timeout: 100_000 }).toContain("}\n");
+  return JSON.parse(output.stdout).robot;
+}
+
+/** Runs a command with no PATH, home or cache of ours, so that it can find no Python, compiler or package. */
+export function runBare([command, ...args]) {
+  const cwd = scratchFolder();
+  return new Promise((resolve) => {
+    execFile(command, args, { cwd, env: { PATH: cwd, HOME: cwd } }, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    );
+  });
 }
 
 function numbers(size, ...values) {
