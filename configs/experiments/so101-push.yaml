@@ -13,16 +13,14 @@ randomize:
   encoderNoise: [0, 0.1 deg]
   delay: [0, 40 ms]
 
-steps: 40_000
+steps: 20_000
 copies: 10
 sac:
   hidden: [128, 128]
   batchSize: 128
   updatesPerStep: 1
   discount: 0.95
-  randomSteps: 0
+  randomSteps: 500
   temperature: 0.01
   entropyInTarget: false
-  cloningUpdates: 2000
-  cloningWeight: 0.1
-evaluation: { every: 10_000, episodes: 48 }
+evaluation: { every: 5000, episodes: 50 }

@@ -9,7 +9,7 @@ observe:
 reward:
   - { of: goalOffset, weight: -1 }
   - { of: goalOffset, shape: near, scale: 5 cm, weight: 0.5 }
-  - { of: command, shape: square, scale: 12, weight: -0.02 }
+  - { of: command, scale: 12, weight: -0.25 } # Without this it learns to spin on the spot.
   - { of: action, shape: square, weight: -0.02 }
 success:
   - { of: goalOffset, below: 5 cm }

@@ -105,7 +105,7 @@ describe("capsules", () => {
     collisions.measureGaps(Float64Array.from(position), gaps);
     return Object.fromEntries(collisions.pairs.map((pair, at) => [pair, gaps[at]]));
   }
-  const randomPose = (random) => so101Limits.joints.map(({ position }) => random.uniform(...position));
+  const randomPose = (random) => so101Limits.joints.map(({ position: [low, high] }) => random.uniform(low, high));
 
   test("the gap to the table is a capsule's lowest point, and neighbouring links are not a pair", () => {
     const joints = ["shoulder", "elbow"].map((name) => ({ name, position: [-2, 2] }));

@@ -106,7 +106,7 @@ describe("meshes", () => {
     ["bar.obj", `vn 9 9 900\n${corners.map((corner) => `v ${corner.join(" ")}`).join("\n")}\nv 50 0 0`],
   ])("the hull of %s is stored in the text, and a capsule holds it", ([name, contents]) => {
     const notes = [];
-    const file = readModelFile(write({ "m.xml": withMesh(name), [`parts/${name}`]: contents }), (note) =>
+    const file = readModelFile(write({ "m.xml": withMesh(name), [`parts/${String(name)}`]: contents }), (note) =>
       notes.push(note),
     );
     const [{ from, to, radius }, ...others] = parseModel(file).capsules;
@@ -127,7 +127,7 @@ describe("URDF", () => {
   const joint = (name, type, parent, child, inner = "") =>
     `<joint name="${name}" type="${type}"><parent link="${parent}"/><child link="${child}"/>${inner}</joint>\n`;
   const urdf = (links, ...joints) =>
-    `<robot name="r">${Array.from(links, (name) => `<link name="${name}"/>`).join("")}\n${joints.join("")}</robot>`;
+    `<robot name="r">${Array.from(links, (name) => `<link name="${String(name)}"/>`).join("")}\n${joints.join("")}</robot>`;
 
   test("joints come from the base outwards, with their hard, soft and mimic limits", () => {
     const text = urdf(
