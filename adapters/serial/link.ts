@@ -15,6 +15,8 @@ export interface Link {
   take(): Uint8Array | null;
   /** Resolves at the deadline, or sooner if there may be bytes to take. */
   wait(deadlineSeconds: number): Promise<void>;
+  /** Blocks until that time, or for a few milliseconds if that is sooner. */
+  sleep(untilSeconds: number): void;
   setBaud(baud: number): Promise<void>;
   close(): Promise<void>;
 }
@@ -33,12 +35,12 @@ export async function listen(
   accept: (bytes: Uint8Array) => boolean,
 ): Promise<boolean> {
   while (link.lost === null) {
-    await link.wait(deadlineSeconds);
     // The clock is read first, so that a stall of this process cannot hide a reply that came in time.
     const late = link.nowSeconds() >= deadlineSeconds;
     const bytes = link.take();
     if (bytes && accept(bytes)) return true;
     if (late) break;
+    await link.wait(deadlineSeconds);
   }
   return false;
 }

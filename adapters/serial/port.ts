@@ -6,6 +6,8 @@ import type { Link } from "./link.js";
 type Port = Extract<Awaited<ReturnType<typeof SerialPort.binding.open>>, { poller: unknown }>;
 
 const reopenMilliseconds = 500;
+const longestSleepMilliseconds = 3;
+const neverNotified = new Int32Array(new SharedArrayBuffer(4));
 
 const remedies: readonly (readonly [RegExp, string])[] = [
   [/No such file/, "there is no such port. Plug the adapter in, and run `reins doctor` to list the ports."],
@@ -90,6 +92,10 @@ class PortLink implements Link {
     });
   }
 
+  sleep(untilSeconds: number): void {
+    Atomics.wait(neverNotified, 0, 0, Math.min((untilSeconds - this.nowSeconds()) * 1000, longestSleepMilliseconds));
+  }
+
   async setBaud(baud: number): Promise<void> {
     await this.#port?.update({ baudRate: rateToSet(this.name, baud) });
     this.baud = baud;
@@ -119,7 +125,8 @@ class PortLink implements Link {
     // Flushing throws away what the kernel still holds, which would otherwise go out when the device wakes.
     void port
       ?.flush()
-      .finally(() => port.close())
+      .catch(() => {})
+      .then(() => port.close())
       .catch(() => {})
       .then(() => this.#reopenLater());
   }

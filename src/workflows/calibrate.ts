@@ -63,8 +63,9 @@ async function measure(
     const causes = 'Check the pose, that both ends were reached, and whether the joint needs "reversed: true".';
     throw new ReinsError(`Nothing was changed, because ${disagreements.join(", and ")}. ${causes}`);
   }
-  for (const { joint, travelRadians, turnsFreely } of sweeps) {
+  for (const { joint, travelRadians, turnsFreely, doubt } of sweeps) {
     report?.(`${joint.limits.name}: ${turnsFreely ? "turns freely" : `${degrees(travelRadians)} of travel`}`);
+    if (doubt) report?.(`Warning: ${doubt}`);
   }
   return sweeps.map((sweep) => sweep.result());
 }

@@ -36,6 +36,7 @@ const examiners: Record<string, () => Promise<Examine>> = {
 
 /** For a driver with no examiner of its own. */
 const examineDriver: Examine = async (robot, { facts, problems }, options) => {
+  if (options.ask) throw new InputError("Only Feetech and Dynamixel joints can be checked by hand.");
   const driver = await openDriver(robot, options);
   try {
     await driver.read(performance.now() / 1000);

@@ -108,6 +108,17 @@ test("a zero pose that disagrees with the hard stops changes nothing", async () 
   expect(rig.register(0, 31, 2)).toBe(0);
 });
 
+test("a sweep that falls a little short says how far off the zero may be", async () => {
+  const rig = new ServoRig("feetech", so101(), { uncalibrated: true });
+  await calibrate({
+    robot: rig.file,
+    ask: person(rig, { shares: [0.96] }),
+    connect: rig.wire.connect,
+    report: rig.report,
+  });
+  expect(rig.reports.join()).toContain(`"shoulder_lift" moved less than the model's 200°, so its zero may be 4° off`);
+});
+
 test("torque is turned off only once the person has been told to support the robot", async () => {
   const rig = new ServoRig("feetech", robotFile("feetech", { joints: [shoulder] }));
   await rig.drive({}, 0.2);

@@ -32,7 +32,8 @@ export class Wire {
   now = () => this.seconds;
   nowSeconds = this.now;
   setBaud = async (baud) => void (this.baud = baud);
-  dropUnsent = () => void this.drops++;
+  dropUnsent = () => this.drops++;
+  sleep = () => {};
   close = async () => {};
   plug = () => (this.lost = null);
   unplug = () => (this.lost = "it was unplugged");

@@ -21,6 +21,8 @@ export interface Patience {
 
 /** Covers a servo's longest return delay, and a USB frame each way. */
 const turnaroundSeconds = 0.002;
+/** The least that the system takes to pass a reply on. */
+const settlingSeconds = 0.0002;
 /** Outside the control loop. The first waits are short, so that a lost reply does not starve a bus watchdog. */
 const unhurriedSeconds = [0.06, 0.09, 0.14, 0.2, 0.3, 0.45];
 /** No register has this size, so its replies pass for no other's. */
@@ -181,6 +183,12 @@ export class ServoBus {
     this.#dropInput();
     const skippedBefore = this.#scanner.skippedBytes;
     this.link.send(request);
+    // One sleep while the wire is busy costs far less than waking for each reply.
+    const busySeconds = wireSeconds(
+      request.length + ids.length * (span.size + codec.replyOverheadBytes),
+      this.link.baud,
+    );
+    this.link.sleep(Math.min(this.link.nowSeconds() + busySeconds + settlingSeconds, deadlineSeconds));
     await listen(this.link, deadlineSeconds, (bytes) => {
       this.#eachReply(bytes, span, request.length, keep);
       return replies.size === ids.length;

@@ -91,7 +91,7 @@ export interface Family {
   /** The bit of a reply's status that says to read `troubles`. Null where the status is a copy of it. */
   readonly alertBit: number | null;
   /** Rad/s per unit of the speed registers. */
-  speedUnit(options: number): number;
+  readonly speedUnit: (options: number) => number;
   /** Null for a model whose registers are laid out otherwise. */
   modelOf(number: number): ServoModel | null;
 }

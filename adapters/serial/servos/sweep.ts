@@ -18,6 +18,7 @@ const wholeTurnTicks = lastTick - 8;
 const leastTravelRadians = 0.1;
 /** How much of the model's travel a sweep must cover. Only a gripper's shut end matters. */
 const leastShare = { joint: 0.93, gripper: 0.5 };
+const noticeableRadians = 0.02;
 /** How far a pose that is held by eye may be from the zero that the hard stops give. */
 const largestPoseErrorRadians = 0.35;
 
@@ -68,6 +69,16 @@ export class Sweep {
     const least = Math.max(leastTravelRadians, expected * leastShare[gripperOf(limits) ? "gripper" : "joint"]);
     if (this.turnsFreely || this.travelRadians >= least) return null;
     return `"${limits.name}" moved ${degrees(this.travelRadians)}${stops ? ` of the model's ${degrees(expected)}` : ""}`;
+  }
+
+  /** Says so if the travel is short enough to put the zero, which lies midway, noticeably off. */
+  get doubt(): string | null {
+    const { stops, limits } = this.joint;
+    if (!stops || this.turnsFreely || gripperOf(limits)) return null;
+    const error = (stops[1] - stops[0] - this.travelRadians) / 2;
+    if (error < noticeableRadians) return null;
+    const remedy = "If the table or the robot itself was in the way, calibrate again.";
+    return `"${limits.name}" moved less than the model's ${degrees(stops[1] - stops[0])}, so its zero may be ${degrees(error)} off. ${remedy}`;
   }
 
   /** Says so if the hard stops and the pose disagree about where zero is. */
