@@ -1,5 +1,12 @@
 import { resolve } from "node:path";
-import { Outcome, type Environment, type EnvironmentSpec, type Frame, type Step } from "../../src/core/environment.js";
+import {
+  Outcome,
+  type Environment,
+  type EnvironmentSpec,
+  type Frame,
+  type Goals,
+  type Step,
+} from "../../src/core/environment.js";
 import { InputError, ReinsError } from "../../src/core/errors.js";
 import type { Reporter } from "../../src/core/reporter.js";
 import type { Space } from "../../src/core/spaces.js";
@@ -27,8 +34,8 @@ export async function openGymnasium(source: GymnasiumSource, options: GymnasiumO
   const moduleFolders = [...new Set([resolve(moduleFolder), process.cwd()])];
   const optionsJson = JSON.stringify(source.options ?? {});
   const request = { openGymnasium: { id: source.id, optionsJson, copies, moduleFolders } };
-  const { sidecar, reply } = await Sidecar.open(request, options);
-  const { observation, action, periodSeconds, versions } = reply.environment;
+  const { sidecar, reply } = await Sidecar.open(request, { ...options, venv: venvFor(source.id) });
+  const { observation, action, periodSeconds, versions, goals } = reply.environment;
   const spaceOf = ({ names, units, low, high }: Space) => ({ names, units, low, high });
   const spec = {
     name: source.id,
@@ -39,7 +46,21 @@ export async function openGymnasium(source: GymnasiumSource, options: GymnasiumO
     periodSeconds: periodSeconds || null,
     versions: versionsOf(versions),
   };
-  return new GymnasiumEnvironment(spec, sidecar, report);
+  return new GymnasiumEnvironment(spec, sidecar, report, goals ? judgedBy(sidecar, goals) : undefined);
+}
+
+function venvFor(id: string): SidecarOptions["venv"] {
+  return id.startsWith("gymnasium_robotics:") ? "robotics" : "simulation";
+}
+
+function judgedBy(sidecar: Sidecar, { size, achievedAt, desiredAt }: Omit<Goals, "judge">): Goals {
+  const judge: Goals["judge"] = async (achieved, desired) => {
+    const { transition } = await sidecar.call({ judge: { achieved: bytesOf(achieved), desired: bytesOf(desired) } });
+    const rewards = new Float32Array(Uint8Array.from(transition.rewards).buffer);
+    if (!allFinite(rewards)) throw new ReinsError("The environment's compute_reward gave a non-finite reward.");
+    return { rewards, outcomes: transition.outcomes };
+  };
+  return { size, achievedAt, desiredAt, judge };
 }
 
 /** A copy's seed and completed steps, which are enough to bring any deterministic environment back to its state. */
@@ -88,6 +109,7 @@ class GymnasiumEnvironment implements Environment {
     readonly spec: EnvironmentSpec,
     sidecar: Sidecar,
     report: Reporter,
+    readonly goals: Goals | undefined,
   ) {
     this.#sidecar = sidecar;
     this.#report = report;

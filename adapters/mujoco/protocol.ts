@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import protobuf from "protobufjs";
 import descriptor from "protobufjs/ext/descriptor.js";
-import type { Frame } from "../../src/core/environment.js";
+import type { Frame, Goals } from "../../src/core/environment.js";
 import { InputError } from "../../src/core/errors.js";
 import { packagePath } from "../../src/core/package.js";
 import type { ModelChange, PhysicsJoint, PhysicsSensor } from "../../src/core/physics.js";
@@ -14,6 +14,7 @@ export type Request =
   | { reset: { copies: number[]; seeds: number[] } }
   | { replay: { copy: number; actions: Uint8Array; ends: boolean } }
   | { render: number }
+  | { judge: Record<"achieved" | "desired", Uint8Array> }
   | { openGymnasium: { id: string; optionsJson: string; copies: number; moduleFolders: string[] } }
   | { openPhysics: { xml: string; assets: { name: string; content: Uint8Array }[]; copies: number } }
   | { advance: { controls: Uint8Array; substeps: number; jointForces?: Uint8Array; mocapPositions?: Uint8Array } }
@@ -26,7 +27,13 @@ export interface Reply {
   transition: Record<"observations" | "rewards" | "outcomes" | "successes", Uint8Array>;
   failure: { message: string; badInput: boolean } | null;
   frame: Frame;
-  environment: { observation: Space; action: Space; periodSeconds: number; versions: Version[] };
+  environment: {
+    observation: Space;
+    action: Space;
+    periodSeconds: number;
+    versions: Version[];
+    goals: Omit<Goals, "judge"> | null;
+  };
   physics: {
     timestepSeconds: number;
     velocitySize: number;

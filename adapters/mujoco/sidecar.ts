@@ -7,6 +7,8 @@ import { adapterVenv, pythonIn, type PythonOptions } from "./venv.js";
 
 export interface SidecarOptions extends PythonOptions {
   readonly copies: number;
+  /** The pinned environment to run in, unless `python` is given. */
+  readonly venv?: "simulation" | "robotics";
   /** How long a call may take before the simulator counts as hung. By default REINS_SIDECAR_TIMEOUT, or 30. */
   readonly timeoutSeconds?: number | undefined;
 }
@@ -36,7 +38,7 @@ export class Sidecar {
       throw new InputError(`Expected 1 to ${mostCopies} copies of the simulation, but found ${copies}.`);
     }
     if (!(timeoutSeconds > 0)) throw new InputError("REINS_SIDECAR_TIMEOUT must be a number of seconds above 0.");
-    const python = options.python ?? pythonIn(await adapterVenv("simulation", options));
+    const python = options.python ?? pythonIn(await adapterVenv(options.venv ?? "simulation", options));
     const sidecar = new Sidecar(new SidecarProcess(python, options.report), copies, timeoutSeconds);
     try {
       void sidecar.#connect(request);

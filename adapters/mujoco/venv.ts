@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, readdirSync, rmSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { ReinsError } from "../../src/core/errors.js";
 import { installOnce, runTool, type ToolOptions } from "../../src/core/install.js";
@@ -29,7 +29,10 @@ assert has_pip or importlib.util.find_spec("ensurepip")
 print(os.path.realpath(sys.executable), has_pip, sep="\\n")`;
 
 /** The folder of a virtual environment that ships with the adapter. */
-export function adapterVenv(name: "simulation" | "screen" | "blas", options: PythonOptions): Promise<string> {
+export function adapterVenv(
+  name: "simulation" | "robotics" | "screen" | "blas",
+  options: PythonOptions,
+): Promise<string> {
   return pinnedVenv(packagePath("adapters", "mujoco", "requirements", `${name}.txt`), options);
 }
 
@@ -53,7 +56,7 @@ export function packagedFile(venv: string, folder: string, name: RegExp): string
  */
 export async function pinnedVenv(requirements: string, options: PythonOptions = {}): Promise<string> {
   const name = basename(requirements, ".txt");
-  const pins = createHash("sha256").update(readFileSync(requirements)).digest("hex").slice(0, 12);
+  const pins = createHash("sha256").update(pinsIn(requirements)).digest("hex").slice(0, 12);
   const venv = resolve(cachePath("python", `${name}-${process.platform}-${process.arch}-${pins}`));
   // Its interpreter has been uninstalled.
   if (existsSync(venv) && !existsSync(pythonIn(venv))) rmSync(venv, { recursive: true, force: true });
@@ -61,6 +64,12 @@ export async function pinnedVenv(requirements: string, options: PythonOptions = 
     options.report?.(`Installing the Python packages for ${name} in ${venv} (first use only)`);
     return makeVenv(unfinished, ["-r", resolve(requirements)], options);
   });
+}
+
+/** A requirements file, with those that it includes. */
+function pinsIn(requirements: string): string {
+  const text = readFileSync(requirements, "utf8");
+  return text.replace(/^-r (\S+)/gm, (_, included: string) => pinsIn(join(dirname(requirements), included)));
 }
 
 /** Makes a virtual environment in `folder`, and runs `pip install` for it with `pipArguments`. */

@@ -48,12 +48,22 @@ export interface Frame {
   readonly rgb: Uint8Array;
 }
 
+/** Where a goal task's observation holds the goal as reached and as wanted, and how the task judges such a pair. */
+export interface Goals {
+  readonly size: number;
+  readonly achievedAt: number;
+  readonly desiredAt: number;
+  /** Both are [pairs, size]. It changes nothing in any episode. */
+  judge(achieved: Float32Array, desired: Float32Array): Promise<Pick<Step, "rewards" | "outcomes">>;
+}
+
 /**
  * The one step/reset interface. Calls do not overlap: wait for each before the next.
  * It never resets by itself, since on hardware that is surprise motion.
  */
 export interface Environment {
   readonly spec: EnvironmentSpec;
+  readonly goals?: Goals | undefined;
 
   /**
    * Starts an episode in each copy that is given an unsigned 32-bit seed, and leaves those given null as they are.

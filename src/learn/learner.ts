@@ -88,7 +88,7 @@ export class Learner {
     this.#variables = variables;
     this.#seen = seen;
     const options = { copies: parts.spec.copies, steps: settings.nStep, discount: settings.discount };
-    this.#windows = new NStepWindows(parts.replay.sizes, options, (row) => parts.replay.add(session, row));
+    this.#windows = new NStepWindows(parts.replay.sizes, options, this.store);
     this.#arrays = { updates: this.#updates, ...seen.arrays, ...this.#windows.arrays };
   }
 
@@ -125,6 +125,9 @@ export class Learner {
   remember(observations: Float32Array, actions: Float32Array, step: Step): void {
     this.#windows.add(observations, actions, step);
   }
+
+  /** Adds a finished row, laid out as `rowWidth` says. */
+  readonly store = (row: Float32Array): void => this.#parts.replay.add(this.session, row);
 
   demonstrate({ observations, actions, rewards, terminated }: Demonstration): void {
     const { demonstrations } = this.#parts;

@@ -22,6 +22,7 @@ export const presets = {
       learningRate: 1e-3,
       targetAveraging: 0.01,
       temperature: 0.1,
+      hindsightGoals: 4,
       targetEntropyPerDimension: -0.5,
     },
   },

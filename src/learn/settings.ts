@@ -18,6 +18,7 @@ export const sacSettingsSchema = z.strictObject({
   entropyInTarget: z.boolean().default(true),
   noiseCorrelation: z.number().min(0).lt(1).default(0),
   smoothness: z.number().min(0).default(0),
+  hindsightGoals: z.int().min(0).max(64).default(0),
   cloningUpdates: z.int().min(0).default(0),
   cloningWeight: z.number().min(0).default(0),
   randomSteps: z.int().min(0).default(5000),

@@ -1,9 +1,10 @@
 import { Outcome } from "../core/environment.js";
 import type { Environment, Step } from "../core/environment.js";
 import { NonFiniteError } from "../core/errors.js";
-import { deriveSeed } from "../core/random.js";
+import { deriveSeed, Random } from "../core/random.js";
 import { restoreArrays } from "../core/saved.js";
 import type { LiveArrays, LoadArray, SavedArrays } from "../core/saved.js";
+import { Hindsight } from "./hindsight.js";
 import type { Learner } from "./learner.js";
 
 export interface Episode {
@@ -28,6 +29,7 @@ export class Training {
   readonly #totalRewards: Float64Array;
   readonly #lengths: Float64Array;
   readonly #arrays: LiveArrays;
+  readonly #hindsight: Hindsight | undefined;
 
   constructor(
     readonly environment: Environment,
@@ -35,6 +37,11 @@ export class Training {
     readonly seed: number,
   ) {
     const { copies, observation, action } = environment.spec;
+    const { hindsightGoals: goalsPerStep, discount } = learner.settings;
+    if (environment.goals && goalsPerStep > 0) {
+      const sizes = { observation: observation.names.length, action: action.names.length };
+      this.#hindsight = new Hindsight(sizes, environment.goals, { copies, goalsPerStep, discount });
+    }
     this.#arrays = {
       "training.counters": this.#counters,
       "training.observations": (this.#observations = new Float32Array(copies * observation.names.length)),
@@ -55,6 +62,9 @@ export class Training {
   async advance(onEpisode: (episode: Episode) => void): Promise<void> {
     const { environment, learner } = this;
     const { copies } = environment.spec;
+    if (this.#hindsight?.isDue) {
+      await this.#hindsight.relabel(new Random(deriveSeed(this.seed, "hindsight", this.steps)), learner.store);
+    }
     if (this.#running.includes(0)) await this.#beginEpisodes();
     if (!this.#counters[actionsChosen])
       await learner.act(this.#observations, this.steps, this.#actions, this.#commands);
@@ -63,6 +73,7 @@ export class Training {
     const [step] = await Promise.all([environment.step(this.#commands), learner.learn(this.steps + copies)]);
     this.#checkFinite(step);
     learner.remember(this.#observations, this.#actions, step);
+    this.#hindsight?.add(this.#observations, this.#actions, step);
     this.#observations.set(step.observations);
     this.#counters[stepsTaken] += copies;
     this.#counters[actionsChosen] = 0;
@@ -78,11 +89,13 @@ export class Training {
   async *save(): SavedArrays {
     yield ["environment", await this.environment.save()];
     yield* Object.entries(this.#arrays);
+    yield* this.#hindsight?.save() ?? [];
     yield* this.learner.save();
   }
 
   async restore(load: LoadArray): Promise<void> {
     restoreArrays(this.#arrays, load);
+    this.#hindsight?.restore(load);
     this.learner.restore(load);
     await this.environment.restore(new Uint8Array(load("environment")));
   }

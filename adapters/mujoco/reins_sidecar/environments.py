@@ -46,6 +46,13 @@ class Environments:
         period = getattr(self._envs[0].unwrapped, "dt", None)
         if isinstance(period, int | float | np.floating):
             spec.period_seconds = float(period)
+        space = self._observation_space
+        has_goals = isinstance(space, spaces.Dict) and {"achieved_goal", "desired_goal"} <= space.keys()
+        if isinstance(space, spaces.Dict) and has_goals and self._envs[0].has_wrapper_attr("compute_reward"):
+            sizes = [spaces.flatdim(part) for part in space.values()]
+            starts = {key: sum(sizes[:index]) for index, key in enumerate(space)}
+            spec.goals.size = spaces.flatdim(space["desired_goal"])
+            spec.goals.achieved_at, spec.goals.desired_at = starts["achieved_goal"], starts["desired_goal"]
 
     def reset(self, request: Any, reply: Any) -> None:
         for copy, seed in zip(request.copies, request.seeds, strict=True):
@@ -72,6 +79,20 @@ class Environments:
             if self._outcomes[request.copy] != RUNNING and not (request.ends and count == len(actions)):
                 self._begin(request.copy)
         reply.transition.observations = self._observations.tobytes()
+
+    def judge(self, request: Any, reply: Any) -> None:
+        """A pair at a time, since a user's own `compute_reward` need not take a batch."""
+        env: Any = self._envs[0]
+        goal = env.observation_space["desired_goal"]
+        achieved, desired = (
+            np.frombuffer(packed, "<f4").astype(goal.dtype).reshape(-1, *goal.shape)
+            for packed in (request.achieved, request.desired)
+        )
+        reward = env.get_wrapper_attr("compute_reward")
+        ends = env.get_wrapper_attr("compute_terminated") if env.has_wrapper_attr("compute_terminated") else None
+        pairs = list(zip(achieved, desired, strict=True))
+        reply.transition.rewards = np.array([reward(*pair, {}) for pair in pairs], "<f4").tobytes()
+        reply.transition.outcomes = bytes(TERMINATED if ends and ends(*pair, {}) else RUNNING for pair in pairs)
 
     def render(self, copy: int, reply: Any) -> None:
         env = self._envs[copy]

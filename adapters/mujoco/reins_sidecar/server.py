@@ -89,7 +89,7 @@ class Server:
 
         batch = Environments(request)
         batch.describe(reply.environment)
-        self._handlers = {"step": batch.step, "reset": batch.reset, "replay": batch.replay, "render": batch.render}
+        self._handlers = {name: getattr(batch, name) for name in ("step", "reset", "replay", "render", "judge")}
         self._close = batch.close
         _finish_opening(reply.environment)
 
