@@ -141,8 +141,8 @@ test("names that mean something in YAML stay text", async () => {
   expect([Object.keys(limits), task.action.joints]).toEqual([names, names]);
 });
 
-test("a limits file saved on Windows gives the same limits", async () => {
-  const text = elbowLimits("max_velocity: 0.5");
+test("a limits file saved on Windows, with its numbers quoted, gives the same limits", async () => {
+  const text = elbowLimits('max_velocity: "0.5"');
   const { limits } = await init({ "arm.urdf": arm, "limits.yaml": `\uFEFF${text.replaceAll("\n", "\r\n")}` });
   expect(limits.elbow.velocity).toBe(0.5);
 });

@@ -26,11 +26,15 @@ const fields: [key: string, flag: string, limit: Limit][] = [
   ["max_effort", "has_effort_limits", "effort"],
 ];
 
+/** What is not a number stays text, for the schema to refuse at its line. */
+const scaledBy = (factor: number) => (text: string) =>
+  text.trim() && Number.isFinite(Number(text)) ? Number(text) * factor : text;
+
 /** ros2_control writes NaN or infinity for a value that is not set. */
-const stated = z.preprocess(
-  (value) => (typeof value === "number" && !Number.isFinite(value) ? undefined : value),
-  z.number().optional(),
-);
+const stated = z.preprocess((value) => {
+  if (typeof value === "string") return scaledBy(1)(value);
+  return typeof value === "number" && !Number.isFinite(value) ? undefined : value;
+}, z.number().optional());
 const flag = z.boolean().optional();
 const jointSchema = z.strictObject({
   ...Object.fromEntries(fields.map(([key]) => [key, stated])),
@@ -47,8 +51,6 @@ const ownerSchema = z.object({
   default_acceleration_scaling_factor: scale,
 });
 
-/** What is not a number stays text, for the schema to refuse at its line. */
-const scaledBy = (factor: number) => (text: string) => (Number.isFinite(Number(text)) ? Number(text) * factor : text);
 const tags = { "!degrees": scaledBy(Math.PI / 180), "!radians": scaledBy(1) };
 
 /** One for each `joint_limits` block, since ros2_control nests them under its nodes' names. */
