@@ -17,7 +17,7 @@ const joints = Array.from({ length: jointCount }, (_, at) => ({
 const task = { name: "bench", seconds: 1, observe: ["position", "velocity", "lag"] };
 
 /** A robot that costs nothing: it obeys at once, with noisy readings that keep the policy and the gate busy. */
-function instantDriver() {
+export function instantDriver() {
   const state = createRobotState(jointCount);
   const random = new Random(0);
   const noise = Float64Array.from({ length: 1021 }, () => random.uniform(-1, 1));
@@ -38,9 +38,11 @@ function instantDriver() {
   };
 }
 
+export const twelveJoints = (rate) => ({ name: "twelve", rate, joints });
+
 /** Starts a 2×256 policy on twelve joints, as `reins run` does. The robot has no model, so no collision guard. */
 export async function startTwelveJoints(rate, options) {
-  const robot = { name: "twelve", rate, joints };
+  const robot = twelveJoints(rate);
   const policy = await inScratchFolder(async (folder) => {
     writeFileSync(join(folder, "robot.yaml"), JSON.stringify(robot));
     const experiment = {

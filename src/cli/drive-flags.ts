@@ -40,7 +40,7 @@ export function driveOptions({ robot, arm, python, stay, duration, faultDir }: D
 }
 
 export function printDriveResult(
-  flags: RobotFlags,
+  flags: Pick<RobotFlags, "json">,
   result: SessionResult & { recording?: RecordingResult },
   ...moreLines: string[]
 ): void {

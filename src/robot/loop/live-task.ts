@@ -50,8 +50,11 @@ export class LiveTask {
     this.#hasBegun = false;
   }
 
-  /** Call once a tick. False if there is nothing to act on: a signal has yet to come, or the robot has been stopped. */
-  observe(nowSeconds: number, controls: Controls): boolean {
+  /**
+   * Call once a tick. False if there is nothing to act on: a signal has yet to come, or the robot has been stopped.
+   * If the last command `wasTakenOver` by a person, the task is given the action that would have asked for it.
+   */
+  observe(nowSeconds: number, controls: Controls, wasTakenOver = false): boolean {
     const { task, state, signals, observation } = this;
     if (this.#isAwaitingSignal()) return false;
     const staleness = signals.staleness(nowSeconds);
@@ -61,8 +64,10 @@ export class LiveTask {
     }
 
     state.measure(signals.state);
-    if (this.#hasBegun) state.advance(controls.command.values);
-    else {
+    if (this.#hasBegun) {
+      state.advance(controls.command.values);
+      if (wasTakenOver) this.#inferAction();
+    } else {
       if (this.#goals) task.drawGoals(state, this.#goals);
       state.begin(controls.command.values);
       this.#hasBegun = true;
@@ -82,6 +87,14 @@ export class LiveTask {
   command(action: Float32Array): Float64Array {
     this.task.command(this.state, action, this.#wanted);
     return this.#wanted;
+  }
+
+  #inferAction(): void {
+    const { task, state } = this;
+    const { low, high } = task.action;
+    state.previousAction.set(state.action);
+    task.achieved!(state, state.action);
+    for (let at = 0; at < low.length; at++) state.action[at] = Math.min(high[at], Math.max(low[at], state.action[at]));
   }
 
   #isAwaitingSignal(): boolean {

@@ -30,6 +30,8 @@ export interface SessionParts extends LoopParts, SessionOptions {
   readonly home?: readonly number[] | undefined;
   /** Asked each time that the controller is done: whether to go home and hand over to it again. */
   readonly repeats?: (() => boolean) | undefined;
+  /** Asked on each tick of the way home: whether to hand over to the controller at once. */
+  readonly skipsHome?: (() => boolean) | undefined;
 }
 
 export interface SessionStatus {
@@ -195,14 +197,14 @@ export class Session {
   };
 
   async #drive(): Promise<void> {
-    const { robot, home = [], durationSeconds = Infinity, repeats } = this.#parts;
+    const { robot, home = [], durationSeconds = Infinity, repeats, skipsHome } = this.#parts;
     const loop = this.#loop;
     const armed = !loop.fault;
     if (armed) this.#queue.length = 0;
     if (armed && loop.sends) this.#report("Armed. Ctrl-C brakes and holds.");
     const goesOn = (): boolean => !loop.fault && !this.#isOver();
     for (;;) {
-      await goHome(loop, home, this.#isOver);
+      await goHome(loop, home, () => this.#isOver() || skipsHome?.() === true);
       if (goesOn()) {
         this.#endAt = Math.min(this.#endAt, loop.clock.now() + durationSeconds - 0.5 / robot.rate);
         this.#phase = "running";

@@ -13,9 +13,12 @@ export class Targets implements Steering {
   readonly commander = "human";
   readonly #joints: Limits["joints"];
   readonly #names: readonly string[];
+  /** NaN for a joint that has none, and so brakes and holds. */
   readonly #targets: Float64Array;
-  /** Set since the last tick. */
-  readonly #pending = new Map<number, unknown>();
+  readonly #wanted: Float64Array;
+  /** The first value since the last tick that was not a finite number. A good one must not hide it. */
+  #invalid: { readonly joint: number; readonly value: unknown } | null = null;
+  #hasNews = false;
   #heardAt = -Infinity;
   #hasBegun = false;
   #isFinished = false;
@@ -23,7 +26,8 @@ export class Targets implements Steering {
   constructor({ joints }: Limits) {
     this.#joints = joints;
     this.#names = joints.map(({ name }) => name);
-    this.#targets = new Float64Array(joints.length);
+    this.#targets = new Float64Array(joints.length).fill(NaN);
+    this.#wanted = new Float64Array(joints.length);
   }
 
   /** Takes all of `targets` or, if one names no joint, none. The gate judges the values. */
@@ -32,11 +36,10 @@ export class Targets implements Steering {
     if (unknown !== undefined) throw new InputError(`there is no joint "${unknown}". ${suggest(unknown, this.#names)}`);
     for (const [name, value] of Object.entries(targets)) {
       const joint = this.#names.indexOf(name);
-      // A good value must not hide a bad one that came within the same tick.
-      if (Number.isFinite(this.#pending.get(joint) ?? (this.#pending.has(joint) ? NaN : 0)))
-        this.#pending.set(joint, value);
+      if (Number.isFinite(value)) this.#targets[joint] = value as number;
+      else this.#invalid ??= { joint, value };
     }
-    this.#heardAt = NaN;
+    this.#hasNews = true;
   }
 
   /** No more targets will come. */
@@ -45,34 +48,32 @@ export class Targets implements Steering {
   }
 
   isInUse(nowSeconds: number): boolean {
-    return this.#pending.size > 0 || nowSeconds - this.#heardAt <= silenceSeconds;
+    return this.#hasNews || nowSeconds - this.#heardAt <= silenceSeconds;
   }
 
-  begin({ command }: Controls): void {
-    this.#targets.set(command.values);
+  begin(): void {
     // What was asked of a stopped robot must not be carried out when it is re-armed.
-    if (this.#hasBegun && this.#pending.size > 0) this.#pending.clear();
+    if (this.#hasBegun) {
+      this.#targets.fill(NaN);
+      this.#invalid = null;
+      this.#hasNews = false;
+    }
     this.#hasBegun = true;
   }
 
-  want(_state: RobotState, nowSeconds: number): Wish {
-    if (Number.isNaN(this.#heardAt)) this.#heardAt = nowSeconds;
-    if (this.#pending.size > 0) return this.#takePending();
-    if (this.#isFinished) return "done";
-    if (nowSeconds - this.#heardAt > silenceSeconds) {
-      for (let joint = 0; joint < this.#joints.length; joint++) {
-        if (this.#joints[joint].mode !== "position") this.#targets[joint] = 0;
-      }
+  want(_state: RobotState, nowSeconds: number, { command }: Controls): Wish {
+    if (this.#hasNews) this.#heardAt = nowSeconds;
+    else if (this.#isFinished) return "done";
+    this.#hasNews = false;
+    const isSilent = nowSeconds - this.#heardAt > silenceSeconds;
+    for (let joint = 0; joint < this.#joints.length; joint++) {
+      const isPosition = this.#joints[joint].mode === "position";
+      if (isSilent && !isPosition) this.#targets[joint] = NaN;
+      if (Number.isNaN(this.#targets[joint])) this.#wanted[joint] = isPosition ? command.values[joint] : 0;
+      else this.#wanted[joint] = this.#targets[joint];
     }
-    return this.#targets;
-  }
-
-  #takePending(): Wish {
-    const wanted = Array.from<number, unknown>(this.#targets, (target, joint) => {
-      return this.#pending.has(joint) ? this.#pending.get(joint) : target;
-    });
-    this.#pending.clear();
-    if (wanted.every(Number.isFinite)) this.#targets.set(wanted as number[]);
-    return wanted;
+    const invalid = this.#invalid;
+    this.#invalid = null;
+    return invalid ? Array.from<unknown>(this.#wanted).with(invalid.joint, invalid.value) : this.#wanted;
   }
 }
