@@ -21,7 +21,7 @@ function peer(...args) {
 }
 
 /** The colour of each frame that ffmpeg finds. */
-function colours(source, input = undefined) {
+function colours(source, input?) {
   const output = "-vf format=rgb24,crop=1:1 -f rawvideo -".split(" ");
   return [...execFileSync("ffmpeg", ["-v", "error", ...source, ...output], { input })];
 }

@@ -25,7 +25,7 @@ export function findJoints({ info: { features }, infoPath }: LeRobotMeta, fallba
     throw new InputError(`${infoPath} has no "${keys.state}". Found ${Object.keys(features).join(", ") || "nothing"}.`);
   }
   const namesOf = (key: string, unnamed: readonly string[]): readonly string[] => {
-    const { names = [], shape = [0] } = features[key] ?? {};
+    const { names, shape } = features[key] ?? { names: [], shape: [0] };
     if (shape.length !== 1 || shape[0] > 3 * maxJoints) {
       throw new InputError(`${infoPath}: "${key}" has the shape ${shape.join("×")}. Expected a list of joint values.`);
     }

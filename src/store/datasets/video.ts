@@ -77,7 +77,7 @@ export class VideoEncoder {
     this.#run = run(ffmpeg, [
       ...imageInput(input, fps),
       ...`-filter_complex ${filters.join(";")} -map [grid] -f rawvideo -`.split(" "),
-      ..."-map [video] -c:v libx264 -preset superfast -crf 23 -g 2 -bf 0 -movflags +faststart".split(" "),
+      ..."-map [video] -c:v libx264 -preset ultrafast -crf 23 -g 2 -bf 0 -movflags +faststart".split(" "),
       `file:${path}`,
     ]);
     let rest = Buffer.alloc(0);
