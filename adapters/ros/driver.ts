@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DriverOptions, DriverSetup } from "../../src/config/driver-setup.js";
+import type { Clock } from "../../src/core/clock.js";
 import {
   createRobotState,
   type Driver,
@@ -17,6 +18,7 @@ import { idlePatienceSeconds } from "./link/transport.js";
 import { field, timeMessage, types } from "./messages.js";
 import { odometrySignals, parseSettings, type RosSettings } from "./settings.js";
 import { JointStates } from "./state/joint-states.js";
+import { NetworkClock } from "./state/network-clock.js";
 import { Odometry } from "./state/odometry.js";
 import { signalSize, SignalSource, stopSource } from "./state/signals.js";
 import { SimulatedClock } from "./state/simulated-clock.js";
@@ -34,10 +36,11 @@ export async function openRosDriver(setup: DriverSetup, options: DriverOptions =
 /** A ROS 1 or ROS 2 robot, through rosbridge. Its output is "off" when nothing is published to its controllers. */
 export class RosDriver implements Driver {
   readonly state: RobotState;
-  readonly clock: SimulatedClock | undefined;
+  readonly clock: Clock;
   readonly reset: (() => Promise<void>) | undefined;
 
   readonly #settings: RosSettings;
+  readonly #simulated: SimulatedClock | undefined;
   readonly #inbox: Inbox;
   readonly #link: Link;
   #outputs: Output[] = [];
@@ -63,7 +66,8 @@ export class RosDriver implements Driver {
       ...Object.fromEntries(Object.entries(signals).map(([name, signal]) => [name, signalSize(signal)])),
       ...(odometry && { [odometrySignals.pose]: 3, [odometrySignals.velocity]: 2 }),
     });
-    this.clock = clock ? new SimulatedClock(settings.startupSeconds) : undefined;
+    this.#simulated = clock ? new SimulatedClock(settings.startupSeconds) : undefined;
+    this.clock = this.#simulated ?? new NetworkClock();
     this.reset = reset ? () => this.#callReset(reset) : undefined;
     this.#settings = settings;
     this.#inbox = new Inbox(this.state, settings.version);
@@ -126,7 +130,7 @@ export class RosDriver implements Driver {
     if (this.#isEnabled) await this.release();
     await this.#link.close();
     await this.#outputsClosed;
-    this.clock?.close();
+    this.#simulated?.close();
   }
 
   #send(output: Output, values: number[]): void {
@@ -147,8 +151,8 @@ export class RosDriver implements Driver {
 
   /** Unstamped, the bridge stamps it, so this machine's clock does not matter. But it may not keep simulated time. */
   readonly #header = (frame_id: string): object => {
-    return this.clock
-      ? { frame_id, stamp: timeMessage(this.clock.simulatedSeconds, this.#inbox.version) }
+    return this.#simulated
+      ? { frame_id, stamp: timeMessage(this.#simulated.simulatedSeconds, this.#inbox.version) }
       : { frame_id };
   };
 
@@ -158,7 +162,7 @@ export class RosDriver implements Driver {
     const joints = new Map([...limits.joints.entries()].filter(([index]) => !twist?.joints.includes(index)));
     return [
       stop && stopSource(stop, inbox),
-      clock && this.clock?.source(clock, inbox),
+      clock && this.#simulated?.source(clock, inbox),
       odometry && new Odometry(odometry, this.#settings, inbox),
       ...Object.entries(signals).map(([name, signal]) => new SignalSource(name, signal, inbox)),
       joints.size > 0 && new JointStates(state, joints, inbox),

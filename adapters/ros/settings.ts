@@ -75,7 +75,7 @@ function settingsSchema(namespace: string) {
     clock: name.optional(),
     reset: name.optional(),
     startupSeconds: wait.default(3),
-    rosapiSeconds: wait.default(0.75),
+    rosapiSeconds: wait.default(2),
   });
 }
 

@@ -2,7 +2,6 @@ import { RosDriver } from "../../adapters/ros/driver.js";
 import { addressOf } from "../../adapters/ros/link/connection.js";
 import { parseSettings } from "../../adapters/ros/settings.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
-import { SystemClock } from "../robot/loop/clock.js";
 import { timingOf } from "../safety/defaults.js";
 import type { Diagnosis, Examine } from "./doctor.js";
 import { measureTimeouts } from "./ros-timeout.js";
@@ -12,8 +11,7 @@ const watchSeconds = 1;
 /** Reads as the control loop would, and says how often each joint and signal had something new. */
 async function watch({ limits }: RobotFile, driver: RosDriver, diagnosis: Diagnosis): Promise<void> {
   const { facts, problems, details } = diagnosis;
-  const { state } = driver;
-  const clock = driver.clock ?? new SystemClock();
+  const { state, clock } = driver;
   const { periodSeconds, staleSeconds } = timingOf(limits, null);
   const ticks = Math.ceil(watchSeconds * limits.rate);
   const joints = limits.joints.map(({ name, unit }) => ({ name, unit, freshTicks: 0, oldestSeconds: 0 }));

@@ -13,8 +13,8 @@ ros.run(60)
 state, heard = {}, []
 roslibpy.Topic(ros, "/joint_states", "sensor_msgs/JointState").subscribe(
     lambda message: state.update(zip(message["name"], message["position"])))
+roslibpy.Topic(ros, "/chatter", "std_msgs/String", latch=True).publish({"data": "hello"})
 roslibpy.Topic(ros, "/chatter", "std_msgs/String").subscribe(heard.append)
-roslibpy.Topic(ros, "/chatter", "std_msgs/String").publish({"data": "hello"})
 commands = roslibpy.Topic(ros, "/forward_position_controller/commands", "std_msgs/Float64MultiArray")
 commands.publish({"data": [1]})
 commands.publish({"data": [0.4, -0.6, 0.6, 0.6, 0, 0]})

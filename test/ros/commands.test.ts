@@ -19,7 +19,7 @@ function expectAllValid({ received, version }) {
     if (op === "publish") expectValid(types.get(topic), msg, version);
     if (op === "send_action_goal") expectValid(action_type, args, version);
     if (op === "subscribe") expectValid(type, {}, version);
-    if (op === "advertise") expect(latch).toBe(false);
+    expect(latch).not.toBe(true);
   }
 }
 
@@ -36,14 +36,14 @@ test.each([
   [1, "sensor_msgs/JointState", { header: { stamp: { sec: 1, nanosec: 0 } } }],
   [1, "std_msgs/msg/Bool", {}],
 ])("the check of definitions refuses a wrong message: ROS %i, %s, %j", (version, type, message) => {
-  expect(() => expectValid(type, message, version)).toThrow();
+  expect(() => expectValid(type, message, version)).toThrow(/expected|ROS 1 has no/);
 });
 
 describe.each([1, 2])("ROS %i", (version) => {
   test("one robot mixes controllers in a namespace, and every message fits its definition", async () => {
     const bridge = await MockBridge.open(version);
     bridge.streams["/follower/joint_states"] = () => bridge.joints({ a: 0, b: 0, c: 0, d: 0, e: 0, f: 0, g: 0, h: 0 });
-    const joints = [..."abcdef"].map((name) => joint(name));
+    const joints = ["a", "b", "c", "d", "e", "f"].map((name) => joint(name));
     joints.push(joint("g", { mode: "velocity" }), joint("h", { mode: "effort", effort: 9, effortRate: 9 }));
     const commands = [
       { kind: "trajectory", topic: "arm/joint_trajectory", joints: ["b", "a"] },
@@ -136,7 +136,7 @@ test("a reset calls its service, but not while a stop stands, and a refusal is a
   bridge.services["/reset"] = () => answers.shift();
   const robot = await connectTo(bridge, { reset: "/reset" });
   bridge.publish("/reins/stop", { data: true });
-  await robot.faults(/a stop was asked for/);
+  await robot.expectFault(/a stop was asked for/);
   await expect(robot.driver.reset()).rejects.toThrow(/not reset: a stop was asked for/);
   expect(answers).toHaveLength(2);
 

@@ -54,8 +54,8 @@ describe("before arming", () => {
   ])("a command that would be ignored or misread is named, and never sent: %j", async (graph, message) => {
     const bridge = await twoLinkBridge();
     withRosapi(bridge, graph);
-    const { driver, faults } = await connectTo(bridge, hasty);
-    await faults(message);
+    const { driver, expectFault } = await connectTo(bridge, hasty);
+    await expectFault(message);
     await driver.enable({ values: [0, 0] });
     await driver.close();
     expect(bridge.published()).toEqual([]);
@@ -72,13 +72,13 @@ describe("before arming", () => {
   ])("silence is explained: %j", async (topics, message) => {
     const bridge = await MockBridge.open();
     if (topics) withRosapi(bridge, { topics });
-    await (await connectTo(bridge, hasty)).faults(message);
+    await (await connectTo(bridge, hasty)).expectFault(message);
   });
 
   test("listeners are checked where rosapi answers nothing else", async () => {
     const bridge = await twoLinkBridge();
     bridge.services["/rosapi/subscribers"] = () => ({ subscribers: [] });
-    await (await connectTo(bridge, hasty)).faults(/nothing listens/);
+    await (await connectTo(bridge, hasty)).expectFault(/nothing listens/);
   });
 
   test.each([false, true])(
@@ -131,7 +131,7 @@ test("a silent link is cut, and what was written meanwhile never arrives", async
   const robot = await connectTo(bridge, {}, { ...twoLink, staleSeconds: 0.2 });
   bridge.isSilent = true;
   await robot.driver.enable({ values: [1, 1] });
-  await robot.faults(/was lost: there was no answer/);
+  await robot.expectFault(/was lost: there was no answer/);
   robot.driver.write({ values: [1, 1] });
   await eventually(() => expect(bridge.server.clients.size).toBe(0));
   bridge.isSilent = false;
@@ -139,6 +139,25 @@ test("a silent link is cut, and what was written meanwhile never arrives", async
   robot.driver.write({ values: [1, 1] });
   await robot.driver.close();
   expect(bridge.published()).toEqual([]);
+});
+
+test("a wheel that reports only its speed is driven, but only where the robot file names a timeout", async () => {
+  const bridge = await MockBridge.open();
+  bridge.streams["/joint_states"] = () =>
+    bridge.stamped({ name: ["wheel"], position: [], velocity: bridge.published().at(-1)?.data ?? [0] });
+  const joints = [{ name: "wheel", mode: "velocity", position: "continuous", velocity: 5, acceleration: 20 }];
+  const robot = rosRobot(bridge.url, { commands: [{ ...forward, joints: ["wheel"] }] }, { ...twoLink, joints });
+  await expect(teleoperate(bridge, { robot })).rejects.toThrow(/velocity mode needs a command timeout/);
+  expect(bridge.published()).toEqual([]);
+
+  const session = await teleoperate(bridge, { robot: { ...robot, commandTimeout: { seconds: 0.5, by: "firmware" } } });
+  await eventually(() => {
+    session.setTargets({ wheel: 0.5 });
+    expect(bridge.published().at(-1).data).toEqual([0.5]);
+  });
+  session.end();
+  expect((await session.finished).fault).toBeNull();
+  expect(bridge.published().at(-1).data).toEqual([0]);
 });
 
 test("the stop topic latches the gate, even if false follows at once", async () => {
@@ -168,8 +187,8 @@ test.each([[["--arm"]], [[]]])(
     ]);
     onTestFinished(() => void child.kill());
     child.stdin.write('{"elbow": 0.3}\n');
-    if (flags.length > 0) await eventually(() => expect(bridge.published().at(-1).data).toEqual([0.1, 0.3]));
-    else await eventually(() => expect(output.stderr).toMatch(/Not armed/));
+    await eventually(() => expect(output.stderr).toMatch(flags.length > 0 ? /Armed/ : /Not armed/));
+    await eventually(() => expect(bridge.published().at(-1)?.data).toEqual(flags.length > 0 ? [0.1, 0.3] : undefined));
     child.stdin.end();
     expect(await finished).toMatchObject({ status: 0, json: { fault: null } });
     expect(bridge.received.some(({ op }) => op === "publish")).toBe(flags.length > 0);

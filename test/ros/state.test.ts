@@ -8,7 +8,7 @@ const hasty = { startupSeconds: 0.05 };
 async function drain(bridge, robot) {
   bridge.publish("/reins/stop", { data: true });
   bridge.publish("/reins/stop", { data: false });
-  await robot.faults(/a stop was asked for/);
+  await robot.expectFault(/a stop was asked for/);
   await robot.isReady();
 }
 
@@ -32,7 +32,7 @@ describe.each([1, 2])("ROS %i", (version) => {
     const bridge = await twoLinkBridge(version);
     bridge.isFrozen = true;
     const robot = await connectTo(bridge, hasty);
-    await robot.faults(/stamps on \/joint_states are frozen/);
+    await robot.expectFault(/stamps on \/joint_states are frozen/);
     bridge.isFrozen = false;
     await robot.isReady();
 
@@ -57,7 +57,7 @@ describe.each([1, 2])("ROS %i", (version) => {
     expect(clock.now() - start).toBeCloseTo(1000, 5);
 
     bridge.seconds = 1;
-    await robot.faults(/went back/);
+    await robot.expectFault(/went back/);
     expect(clock.now() - start).toBeCloseTo(1000, 5);
   });
 });
@@ -95,7 +95,7 @@ test("messages of any other shape are ignored", async () => {
 test("a missing joint blocks arming, and the nearest name is offered", async () => {
   const bridge = await MockBridge.open();
   bridge.streams["/joint_states"] = () => bridge.joints({ shoulder: 0, elbow_joint: 0 });
-  await (await connectTo(bridge, hasty)).faults(/does not carry joint "elbow". Did you mean "elbow_joint"/);
+  await (await connectTo(bridge, hasty)).expectFault(/does not carry joint "elbow". Did you mean "elbow_joint"/);
 });
 
 test("odometry gives the pose and the wheels' speeds, and a jump in it is a fault", async () => {
@@ -112,7 +112,7 @@ test("odometry gives the pose and the wheels' speeds, and a jump in it is a faul
   await eventually(() => expect(robot.read().signals.get("odometry").values[2]).toBeLessThan(0));
   expect(robot.driver.state.fault).toBeNull();
   motion.x = 1.5;
-  await robot.faults(/odometry on \/odom jumped by 0.50 m/);
+  await robot.expectFault(/odometry on \/odom jumped by 0.50 m/);
 });
 
 test("an IMU, a scan, a pose and any field become named signals", async () => {
@@ -146,7 +146,7 @@ test("an IMU, a scan, a pose and any field become named signals", async () => {
   await eventually(() => expect(shown()).toEqual(expected));
 
   bridge.streams["/goal"] = () => bridge.stamped({ pose: { position: { x: 9, y: 9, z: 9 } } }, "camera");
-  await robot.faults(/in frame "camera", and the robot file expects "base"/);
+  await robot.expectFault(/in frame "camera", and the robot file expects "base"/);
   expect(shown().goal).toEqual(expected.goal);
 });
 
@@ -155,7 +155,7 @@ test("an orientation that the IMU marks as unmeasured is not taken", async () =>
   bridge.streams["/imu"] = () =>
     bridge.stamped({ orientation: { x: 0, y: 0, z: 0, w: 1 }, orientation_covariance: [-1] });
   const signals = { tilt: { kind: "imu", topic: "/imu", part: "orientation" } };
-  await (await connectTo(bridge, { ...hasty, signals })).faults(/\/imu gives no valid values/);
+  await (await connectTo(bridge, { ...hasty, signals })).expectFault(/\/imu gives no valid values/);
 });
 
 test("camera frames keep their own stamps, and come again after a restart", async () => {

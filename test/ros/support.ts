@@ -162,7 +162,7 @@ export async function connectTo(bridge, settings = {}, robot = twoLink) {
     reports,
     read,
     isFresh: (joint) => driver.state.stampSeconds[joint] === ticks,
-    faults: (pattern) => eventually(() => expect(read().fault?.message).toMatch(pattern)),
+    expectFault: (pattern) => eventually(() => expect(read().fault?.message).toMatch(pattern)),
     isReady: () => eventually(() => expect(read().fault).toBeNull()),
   };
 }

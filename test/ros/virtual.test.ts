@@ -32,12 +32,12 @@ function urdfOf(type, names) {
   return `<robot name="drawn"><link name="base"/>${parts.join("")}</robot>`;
 }
 
-for (const [name, settings, robot] of [
+for (const [name, settings] of [
   ["ROS 1 with a forward controller", { version: 1 }],
   ["ROS 2 with a trajectory and a gripper, in simulated time", { ...mixed, clock: "/clock" }],
 ]) {
   driverContract(name, async () => {
-    const file = loadRobot((await serveIdeal(settings, robot)).file);
+    const file = loadRobot((await serveIdeal(settings)).file);
     return { driver: await openRosDriver(file), limits: file.limits };
   });
 }
@@ -48,7 +48,7 @@ test("the simulated base drives by twist, resets by service, and stops at a jump
   const robot = { ...config.value, model: modelPath, driver: { type: "ros", ...settings } };
   const simulation = await startSimulation({ robot, port: 0 });
   onTestFinished(() => simulation.close());
-  const { driver, read, faults, isReady } = await connectTo(simulation.driver, settings, robot);
+  const { driver, read, expectFault, isReady } = await connectTo(simulation.driver, settings, robot);
   const x = () => read().signals.get("odometry").values[0];
   await driver.enable({ values: [0, 0] });
   await eventually(() => {
@@ -61,7 +61,7 @@ test("the simulated base drives by twist, resets by service, and stops at a jump
   await eventually(() => expect(x()).toBeCloseTo(0, 2));
   await isReady();
   simulation.inject("jump");
-  await faults(/jumped by 1.00 m/);
+  await expectFault(/jumped by 1.00 m/);
   expect(() => simulation.inject("jumb")).toThrow(/Did you mean "jump"/);
 });
 
@@ -125,8 +125,8 @@ describe("doctor", () => {
   });
 
   test.each([
-    [0.2, [], 0.2],
-    [0.9, [expect.stringMatching(/claims 0.2 s/)], 0.9],
+    [0.2, [], expect.closeTo(0.3, 0.5)],
+    [0.9, [expect.stringMatching(/claims 0.2 s/)], expect.closeTo(1, 0.5)],
     [Infinity, [expect.stringMatching(/ran on without commands/)], null],
   ])(
     "measures a true timeout of %f s against the claim, and leaves the base still",
@@ -138,7 +138,7 @@ describe("doctor", () => {
       );
       const { problems, details } = await diagnose({ robot: file, arm: true });
       expect(problems).toEqual(expected);
-      expect(details.commandTimeoutSeconds).toEqual({ "/base/cmd_vel": found && expect.closeTo(found + 0.1, 0.5) });
+      expect(details.commandTimeoutSeconds).toEqual({ "/base/cmd_vel": found });
       await eventually(() => expect([...state.velocity].map(Math.abs)).toEqual([0, 0]));
       expect(state.position[0]).toBeLessThan(0);
       expect(state.position[1]).toBeCloseTo(-state.position[0]);

@@ -22,7 +22,7 @@ function wrongType(graph: Graph, topic: string, type: string): string | undefine
 
 /** Why nothing may be arriving on a topic. */
 export function explainSilence({ topic, type }: Subscription, graph: Graph | undefined): string {
-  const causes = "that its publisher or controller is active, and that its QoS suits rosbridge";
+  const causes = "that its publisher or controller is active, that its QoS suits rosbridge, and rosbridge's own log";
   if (!graph?.topics.size)
     return `nothing arrives on ${topic}. Check the topic's name, that its type is ${type}, ${causes}.`;
   if (!graph.topics.has(topic)) return `there is no topic ${topic}. ${otherTopics(graph, topic, type)}`;

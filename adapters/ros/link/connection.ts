@@ -116,6 +116,8 @@ export class Connection {
   }
 
   async close(): Promise<void> {
+    // Otherwise ROS 1's bridge logs an error for each message that it can no longer deliver.
+    if (this.isOpen) for (const topic of this.#subscribed.values()) topic.unsubscribe();
     this.#transport.close();
     await this.closed;
   }

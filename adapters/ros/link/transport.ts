@@ -5,6 +5,7 @@ import { AbstractTransport, type RosbridgeMessage } from "./roslib.js";
 
 /** Room for a camera image or a robot description. */
 const maxMessageBytes = 16 * 2 ** 20;
+const asText = { binary: false };
 const pingSeconds = 0.1;
 export const idlePatienceSeconds = 5;
 
@@ -51,7 +52,8 @@ export class Transport extends AbstractTransport {
   }
 
   send(message: RosbridgeMessage): void {
-    if (this.isOpen()) this.#webSocket.send(JSON.stringify(message));
+    // Given bytes, ws makes one write of the frame, and given a string, two.
+    if (this.isOpen()) this.#webSocket.send(Buffer.from(JSON.stringify(message)), asText);
   }
 
   /** What has been sent is delivered first. */

@@ -19,6 +19,7 @@ export interface VirtualTopic {
   listener?: { readonly node: string; receive(message: unknown): void };
   /** Given to each new subscriber. */
   latched?: unknown;
+  latches?: boolean;
 }
 
 /** `end` is given an action_msgs/GoalStatus, and the result. */
@@ -88,7 +89,8 @@ export class VirtualBridge {
   }
 
   publish(topic: string, msg: unknown): void {
-    const { watchers, listener } = this.topic(topic);
+    const { watchers, listener, latches } = this.topic(topic);
+    if (latches) this.topic(topic).latched = msg;
     const nowMs = performance.now();
     let text;
     for (const [client, watcher] of watchers) {
@@ -136,7 +138,8 @@ export class VirtualBridge {
       case "publish":
         return this.publish(named("topic"), field(request, "msg"));
       case "advertise":
-        return void this.topic(named("topic"), type);
+        this.topic(named("topic"), type).latches ||= field(request, "latch") === true;
+        return;
       case "unadvertise":
         return;
       case "subscribe": {

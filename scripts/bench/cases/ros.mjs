@@ -7,16 +7,16 @@ import { Session } from "../../../dist/src/robot/loop/session.js";
 import { connect } from "../../../dist/src/workflows/connect.js";
 import { loadRobot } from "../../../dist/src/workflows/drivers.js";
 import { pythonWith } from "../../python-tools.mjs";
-import { inTurns } from "../harness.mjs";
 import { jointCount, refuseFault } from "../twelve-joints.mjs";
 
 const rate = 500;
 const seconds = 6;
-const warmUpSeconds = 3;
+/** The compiler takes this long to settle, and meanwhile doubles the cost. Missed deadlines count from the start. */
+const warmUpTicks = 5000;
 const topic = "/forward_position_controller/commands";
 const joints = Array.from({ length: jointCount }, (_, at) => `joint${at}`);
 
-async function runOurs(url, durationSeconds) {
+async function runOurs(url) {
   const robot = loadRobot({
     name: "twelve",
     rate,
@@ -24,19 +24,28 @@ async function runOurs(url, durationSeconds) {
     driver: { type: "ros", url, commands: [{ kind: "forward", topic, joints }] },
   });
   const wanted = new Float64Array(jointCount);
-  const controller = { want: (_state, nowSeconds) => wanted.fill(0.5 * Math.sin(nowSeconds)) };
+  let ticks = 0;
+  let start;
+  const controller = {
+    want(_state, nowSeconds) {
+      if (++ticks === warmUpTicks) start = process.cpuUsage();
+      return wanted.fill(0.5 * Math.sin(nowSeconds));
+    },
+  };
   const parts = await connect(robot, { arm: true });
-  const start = process.cpuUsage();
+  const durationSeconds = warmUpTicks / rate + 2 * seconds;
   const result = await new Session({ ...parts, robot: robot.limits, controller, durationSeconds }).finished;
   const { user, system } = process.cpuUsage(start);
   refuseFault(result);
-  return { ...result, cpuSeconds: (user + system) / 1e6 };
+  return { ...result, microsecondsPerTick: (user + system) / (ticks - warmUpTicks) };
 }
 
 async function runTheirs(python, url) {
   const script = fileURLToPath(new URL("../peers/roslibpy_loop.py", import.meta.url));
   const settings = { port: Number(new URL(url).port), rate, seconds, topic, joints };
-  return JSON.parse((await promisify(execFile)(python, [script, JSON.stringify(settings)])).stdout);
+  const { stdout } = await promisify(execFile)(python, [script, JSON.stringify(settings)]);
+  const { cpuSeconds, ticks } = JSON.parse(stdout);
+  return (1e6 * cpuSeconds) / ticks;
 }
 
 export default async function ros() {
@@ -44,22 +53,19 @@ export default async function ros() {
   const bridge = fork(new URL("../echo-bridge.mjs", import.meta.url), [JSON.stringify({ joints, topic })]);
   try {
     const [url] = await once(bridge, "message");
-    await runOurs(url, warmUpSeconds);
-    let [ticks, missed] = [0, 0];
-    const microsecondsPerTick = (result) => (1e6 * result.cpuSeconds) / result.ticks;
-    const measureOurs = async () => {
-      const result = await runOurs(url, seconds);
-      ticks += result.ticks;
-      missed += result.missedDeadlines;
-      return microsecondsPerTick(result);
-    };
-    const [ours, theirs] = await inTurns(
-      [measureOurs, async () => microsecondsPerTick(await runTheirs(python, url))],
-      3,
-    );
-    const missedPercent = (100 * missed) / (ticks + missed);
+    const before = await runTheirs(python, url);
+    const { ticks, missedDeadlines, microsecondsPerTick: ours } = await runOurs(url);
+    const theirs = (before + (await runTheirs(python, url))) / 2;
+    const missedPercent = (100 * missedDeadlines) / (ticks + missedDeadlines);
     return [
-      { name: "ROS at 500 Hz, 12 joints: CPU time a tick", unit: "µs", ours, peer: "roslibpy", theirs, atMost: 0.5 },
+      {
+        name: "ROS at 500 Hz, 12 joints: CPU time a tick, once warm",
+        unit: "µs",
+        ours,
+        peer: "roslibpy",
+        theirs,
+        atMost: 0.5,
+      },
       {
         name: "ROS at 500 Hz: missed deadlines",
         unit: "%",
