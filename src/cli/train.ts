@@ -4,8 +4,9 @@ import { InputError } from "../core/errors.js";
 import { Progress } from "../monitor/progress.js";
 import type { TrainOptions } from "../workflows/train.js";
 import { printResult, repeated, report, wholeNumber } from "./flags.js";
+import { robotTrainingFlag, type RobotTrainingFlags, trainOnRobot, withRobotTrainingFlags } from "./train-on-robot.js";
 
-interface Flags extends TrainOptions {
+interface Flags extends Omit<TrainOptions, "signal">, RobotTrainingFlags {
   readonly resume?: string;
   readonly json?: boolean;
 }
@@ -18,6 +19,9 @@ async function trainCommand(experiment: string | undefined, flags: Flags): Promi
   if ((experiment === undefined) === (flags.resume === undefined)) {
     throw new InputError("Give either an experiment file or Gymnasium id, or --resume DIR.");
   }
+  if (flags.robot !== undefined || flags.arm) return trainOnRobot(experiment, flags);
+  const misplaced = robotTrainingFlag(flags);
+  if (misplaced) throw new InputError(`--${misplaced} is for training on a robot. Add --robot FILE.`);
   const { train, resume } = await import("../workflows/train.js");
   const stop = new AbortController();
   let progress: Progress | undefined;
@@ -52,17 +56,29 @@ async function trainCommand(experiment: string | undefined, flags: Flags): Promi
 }
 
 export function addTrainCommand(program: Command): void {
-  program
+  const command = program
     .command("train")
-    .description("train a policy in simulation")
+    .description("train a policy, in simulation or on a robot")
     .argument("[experiment]", "an experiment file, or a Gymnasium id such as HalfCheetah-v5 or my_module:MyEnv")
-    .option("--steps <n>", "total steps, over all copies", wholeNumber(1))
+    .option("--steps <n>", "total steps, over all copies", wholeNumber(0))
     .option("--seed <n>", "seed for everything random", wholeNumber(0))
     .option("--out <dir>", "the run's folder (default: a new one under runs/)")
     .option("--preset <name>", "fast (default), or plain for textbook SAC")
     .option("--set <key=value>", "override a setting, such as sac.batchSize=512; may be repeated", repeated)
+    .option("--demos <path>", "a recording, from which half of each batch is drawn")
     .addOption(
-      new Option("--resume <dir>", "go on from a run's checkpoint").conflicts(["seed", "out", "preset", "set"]),
+      new Option("--demo-rewards <from>", "where its rewards come from (default: task)").choices(["task", "marks"]),
+    )
+    .addOption(
+      new Option("--resume <dir>", "go on from a run's checkpoint").conflicts([
+        "seed",
+        "out",
+        "preset",
+        "set",
+        "from",
+        "demos",
+        "demoRewards",
+      ]),
     )
     .addOption(new Option("--device <device>", "where to learn").choices(["auto", "cpu", "gpu"]).default("auto"))
     .addOption(new Option("--engine <engine>", "what to learn with").choices(["cpu", "tensorflow", "webgpu"]))
@@ -70,4 +86,5 @@ export function addTrainCommand(program: Command): void {
     .option("--python <path>", "your own Python for the simulator")
     .option("--json", "end with the result as JSON")
     .action(trainCommand);
+  withRobotTrainingFlags(command);
 }

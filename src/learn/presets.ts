@@ -6,6 +6,8 @@ export interface Preset {
   readonly evaluateEvery: number;
   /** Where it differs from textbook SAC. */
   readonly sac: Partial<SacSettings>;
+  /** What it adds for a robot's task. */
+  readonly robotSac?: Partial<SacSettings>;
 }
 
 export const presets = {
@@ -25,6 +27,7 @@ export const presets = {
       hindsightGoals: 4,
       targetEntropyPerDimension: -0.5,
     },
+    robotSac: { noiseCorrelation: 0.7, smoothness: 0.3 },
   },
   plain: { copies: 1, evaluateEvery: 10_000, sac: {} },
 } satisfies Record<string, Preset>;

@@ -6,12 +6,12 @@ import { Config } from "../config/config.js";
 import type { EnvironmentSource } from "../core/environment.js";
 import type { Reporter } from "../core/reporter.js";
 import { presets } from "../learn/presets.js";
-import type { PresetName } from "../learn/presets.js";
+import type { Preset, PresetName } from "../learn/presets.js";
 import { sacSettingsSchema } from "../learn/settings.js";
 import type { LocalCode } from "./environments.js";
 
 const settingsFields = {
-  steps: z.int().min(1).default(100_000),
+  steps: z.int().min(0).default(100_000),
   seed: z
     .int()
     .min(0)
@@ -51,14 +51,23 @@ export interface Experiment {
 }
 
 /** The settings that the user did not write come from the preset. */
-function withPreset(written: Written, config: Config): Settings {
+function withPreset(written: Written, config: Config, isRobot: boolean): Settings {
   const { steps, seed, threads, checkpointSeconds, evaluation } = written;
-  const preset = presets[written.preset];
-  const sac = sacSettingsSchema.parse({ ...preset.sac, ...(config.at("sac").value as object) });
+  const preset: Preset = presets[written.preset];
+  const sac = sacSettingsSchema.parse({
+    ...preset.sac,
+    ...(isRobot && preset.robotSac),
+    ...(config.at("sac").value as object),
+  });
   if (sac.learnTemperature && sac.temperature === 0) {
     throw config
       .at("sac", "temperature")
       .error("a learned temperature must start above 0. For none, add learnTemperature: false.");
+  }
+  if (steps === 0 && sac.cloningUpdates === 0) {
+    throw config
+      .at("steps")
+      .error("0 would learn nothing. It is for behaviour cloning alone, with sac.cloningUpdates.");
   }
   const copies = written.copies ?? preset.copies;
   const every = evaluation.every ?? preset.evaluateEvery;
@@ -94,7 +103,7 @@ export async function resolveExperiment(
     const { env, envOptions, ...written } = config.parse(gymnasiumSchema);
     return {
       name: fileStem ?? env,
-      settings: withPreset(written, config),
+      settings: withPreset(written, config, false),
       environment: { env, envOptions },
       source: { kind: "gymnasium", id: env, options: envOptions } as EnvironmentSource,
       code: env.includes(":") ? { moduleFolder: resolve(dirname(file ?? "")) } : {},
@@ -105,7 +114,7 @@ export async function resolveExperiment(
   const { source, taskFile } = resolveRobotSource(config, report);
   return {
     name: fileStem ?? "robot",
-    settings: withPreset(written, config),
+    settings: withPreset(written, config, true),
     environment: { robot, task, randomize },
     source,
     code: { taskFile },

@@ -17,6 +17,8 @@ import type { Experiment } from "./experiment.js";
 export interface RunRecord {
   readonly experiment: Experiment;
   readonly bestReturn: number | null;
+  /** The size of the demonstration buffer. */
+  readonly demonstratedSteps?: number | undefined;
 }
 
 const stepsPerLog = 1000;
@@ -41,7 +43,7 @@ export class RunKeeper {
 
   constructor(
     readonly folder: RunFolder,
-    record: RunRecord,
+    readonly record: RunRecord,
     readonly training: Training,
     readonly options: { readonly report: Reporter; readonly signal?: AbortSignal },
   ) {
@@ -73,7 +75,7 @@ export class RunKeeper {
   /** Writes the checkpoint, then the latest policy. */
   async save(): Promise<void> {
     const startMs = performance.now();
-    const record: RunRecord = { experiment: this.#experiment, bestReturn: this.#bestReturn };
+    const record: RunRecord = { ...this.record, bestReturn: this.#bestReturn };
     await writeCheckpoint(this.folder.file("checkpoint"), record, this.training.save());
     this.savedSteps = this.training.steps;
     await replaceFile(this.folder.file("policy"), await this.#policyBytes());

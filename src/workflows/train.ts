@@ -2,6 +2,7 @@ import { stringify } from "yaml";
 import { InputError, messageOf, NonFiniteError, ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
 import type { Reporter } from "../core/reporter.js";
+import type { Demonstration } from "../learn/learner.js";
 import { sacSettingsSchema } from "../learn/settings.js";
 import { Training } from "../learn/training.js";
 import { replaceFile } from "../store/atomic.js";
@@ -12,7 +13,8 @@ import type { EngineChoice } from "./engines.js";
 import { openEnvironment } from "./environments.js";
 import type { Evaluation } from "./evaluate.js";
 import { resolveExperiment } from "./experiment.js";
-import type { ExperimentInput } from "./experiment.js";
+import type { Experiment, ExperimentInput } from "./experiment.js";
+import type { RobotSource } from "./robot-environment.js";
 import { RunKeeper } from "./run-keeper.js";
 import type { RunRecord } from "./run-keeper.js";
 
@@ -39,6 +41,10 @@ export interface TrainOptions extends ResumeOptions {
   readonly set?: readonly string[];
   /** The run's folder. By default, a new one under `runs/`. */
   readonly out?: string;
+  /** A recording, from which half of each batch is drawn. */
+  readonly demos?: string;
+  /** Where its rewards come from: the task, by default, or its success marks. */
+  readonly demoRewards?: "task" | "marks";
 }
 
 export interface TrainResult {
@@ -64,10 +70,19 @@ export async function train(experiment: string | ExperimentInput, options: Train
   );
   const resolved = await resolveExperiment(experiment, [...(options.set ?? []), ...flags], options.report);
   if (options.out !== undefined) new RunFolder(options.out).checkUnused();
-  const record = { experiment: { ...resolved, code: { ...resolved.code, python: options.python } }, bestReturn: null };
+  const shown = await demonstrationsFor(resolved, options);
+  const record: RunRecord = {
+    experiment: { ...resolved, code: { ...resolved.code, python: options.python } },
+    bestReturn: null,
+    demonstratedSteps: shown.reduce((steps, { rewards }) => steps + rewards.length, 0),
+  };
 
   // The folder is made only once the environment has opened, so that a mistake leaves nothing behind.
-  return withTraining(record, options, (training) => {
+  return withTraining(record, options, async (training) => {
+    for (const demonstration of shown) training.learner.demonstrate(demonstration);
+    const { cloningUpdates } = resolved.settings.sac;
+    if (cloningUpdates > 0) options.report?.(`Cloning the demonstrations for ${cloningUpdates} updates`);
+    await training.learner.clone(options.signal);
     const folder = options.out === undefined ? RunFolder.next(resolved.name) : new RunFolder(options.out);
     return folder.whileLocked(() => {
       folder.checkUnused();
@@ -76,12 +91,30 @@ export async function train(experiment: string | ExperimentInput, options: Train
   });
 }
 
+export async function demonstrationsFor(
+  { name, source, code, settings }: Experiment,
+  { demos, demoRewards: rewards, report }: TrainOptions,
+): Promise<Demonstration[]> {
+  if (demos === undefined) {
+    if (settings.sac.cloningUpdates === 0 && rewards === undefined) return [];
+    throw new InputError(`${rewards ? "--demo-rewards" : "sac.cloningUpdates"} needs a recording. Add --demos PATH.`);
+  }
+  if (source.kind !== "robot") {
+    throw new InputError(`Demonstrations are of a robot, but ${name} is not an experiment with a robot and a task.`);
+  }
+  const { readDemonstrations } = await import("./demonstrations.js");
+  return readDemonstrations(demos, source as RobotSource, { ...code, rewards, report });
+}
+
 /** Goes on from a run folder's checkpoint, exactly as if the run had never stopped. */
 export async function resume(path: string, options: ResumeOptions = {}): Promise<TrainResult> {
   const folder = new RunFolder(path);
   const checkpoint = new Checkpoint(folder.file("checkpoint"));
   try {
-    const { experiment, bestReturn } = checkpoint.about as RunRecord;
+    const { experiment, bestReturn, demonstratedSteps } = checkpoint.about as RunRecord;
+    if ("onRobot" in (checkpoint.about as object)) {
+      throw new InputError(`${path} was trained on a robot. To go on, add --robot FILE and --arm.`);
+    }
     const { steps = experiment.settings.steps, threads = experiment.settings.threads } = options;
     const code = { ...experiment.code, python: options.python ?? experiment.code.python };
     // A setting newer than the checkpoint takes its default, which leaves it off.
@@ -89,6 +122,7 @@ export async function resume(path: string, options: ResumeOptions = {}): Promise
     const record = {
       experiment: { ...experiment, code, settings: { ...experiment.settings, sac, steps, threads } },
       bestReturn,
+      demonstratedSteps,
     };
     return await folder.whileLocked(() =>
       withTraining(record, options, async (training) => {
@@ -118,7 +152,13 @@ async function withTraining<T>(
     import("../learn/learner.js"),
   ]);
   try {
-    const learner = await Learner.start(environment.spec, settings.sac, engine, settings.seed);
+    const learner = await Learner.start(
+      environment.spec,
+      settings.sac,
+      engine,
+      settings.seed,
+      record.demonstratedSteps,
+    );
     return await use(new Training(environment, learner, settings.seed)).finally(() => learner.session.close());
   } finally {
     await environment.close();
@@ -153,7 +193,8 @@ async function run(
   try {
     if (training.steps === 0) await keeper.save();
     try {
-      showProgress();
+      if (settings.steps === 0) await keeper.afterStep();
+      else showProgress();
       while (training.steps < settings.steps && !signal?.aborted) {
         await training.advance(keeper.addEpisode);
         showProgress();
