@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Config } from "../config/config.js";
 import { parseDescription, type RobotDescription } from "./description/description.js";
 import type { ModelFile } from "./model/model.js";
-import { randomizeSchema, type Randomization } from "./simulation/imperfections.js";
+import { randomizeSchema, type Randomization } from "./simulation/randomization.js";
 
 /** A task as its YAML definition, or as the text of a module. */
 export type TaskSource = { readonly definition: unknown } | { readonly module: string; readonly code: string };
