@@ -83,7 +83,8 @@ function watchTip(run) {
 
 const from =
   flags.from ??
-  (await train(experiment, { out: join(out, "simulation"), steps: 200_000, seed: Number(seed), report })).folder;
+  (await train(experiment, { out: join(out, "simulation"), steps: 200_000, threads: 1, seed: Number(seed), report }))
+    .folder;
 
 const changes = ["--offset", `${slip.joint} ${slip.radians}`, "--payload", payload];
 const bus = spawn(

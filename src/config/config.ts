@@ -83,7 +83,7 @@ export class Config {
     const outer = parsing;
     parsing = this.#origin;
     try {
-      const result = schema.safeParse(this.value, { error: wordIssue });
+      const result = schema.safeParse(this.value, { error: wordIssue, jitless: true });
       if (result.success) return result.data;
       const problems = problemsOf(result.error.issues, this.#path).slice(0, maxProblemsShown);
       throw new InputError(problems.map((problem) => this.#word(problem)).join("\n"));

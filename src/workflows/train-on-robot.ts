@@ -30,11 +30,9 @@ export interface RobotResumeOptions
 }
 
 export interface RobotTrainingOptions
-  extends RobotResumeOptions, Pick<TrainOptions, "seed" | "preset" | "set" | "out"> {
+  extends RobotResumeOptions, Pick<TrainOptions, "seed" | "preset" | "set" | "out" | "demos" | "demoRewards"> {
   /** The folder of a run, in simulation or on a robot, whose networks it starts from. */
   readonly from?: string | undefined;
-  /** A recording of demonstrations. */
-  readonly demos?: string | undefined;
 }
 
 export interface RobotTrainingResult extends SessionResult, LearnerResult {
@@ -71,7 +69,7 @@ export async function startRobotTraining(
   experiment: string | ExperimentInput,
   options: RobotTrainingOptions,
 ): Promise<RobotTraining> {
-  const { from, out, set = [] } = options;
+  const { from, out, set = [], demos, demoRewards } = options;
   const earlier = from === undefined ? undefined : recordOf(from).experiment.settings.sac;
   const inherited = (["hidden", "layerNorm", "normalizeObservations", "discount"] as const).map(
     (key) => `sac.${key}=${JSON.stringify(earlier?.[key])}`,
@@ -82,7 +80,7 @@ export async function startRobotTraining(
   const overrides = [...robotSettings, ...(earlier ? [...inherited, ...fineTuningSettings] : []), ...set, ...flags];
   const resolved = await resolveExperiment(experiment, overrides, options.report);
   if (out !== undefined) new RunFolder(out).checkUnused();
-  return start(resolved, options, { out, from, demos: options.demos, resumes: false });
+  return start(resolved, options, { out, from, demos, demoRewards, resumes: false });
 }
 
 /** Goes on with a run that was trained on a robot, with all its experience. */
@@ -102,7 +100,7 @@ export async function resumeRobotTraining(folder: string, options: RobotResumeOp
 async function start(
   given: Experiment,
   options: RobotResumeOptions,
-  { out, from, demos, resumes }: Pick<LearnerSetup, "out" | "demos" | "resumes"> & { from: string | undefined },
+  { from, ...setup }: Pick<LearnerSetup, "out" | "demos" | "demoRewards" | "resumes"> & { from: string | undefined },
 ): Promise<RobotTraining> {
   const { source, name, environment } = given;
   if (source.kind !== "robot")
@@ -133,7 +131,7 @@ async function start(
     const checkpoint = from && new RunFolder(from).file("checkpoint");
     const { device, engine, report } = options;
     const operator = await Operator.open(robot, parts, options);
-    const learner = new RemoteLearner({ experiment, spec, out, checkpoint, demos, resumes, device, engine }, report);
+    const learner = new RemoteLearner({ ...setup, experiment, spec, checkpoint, device, engine }, report);
     const { program, weights, tally } = await closingOnError(operator, () => learner.started);
 
     const { seed, steps: totalSteps } = experiment.settings;

@@ -205,6 +205,14 @@ describe("the operator", () => {
     expect(driver.writes.at(-1)).toEqual([stoppedAt, 1]);
   });
 
+  test("who arms a robot that had refused does not set off the targets given meanwhile", async () => {
+    const driver = Object.assign(new FakeDriver(), { silent: true });
+    const { finished, say } = await start({ driver, stay: true, durationSeconds: 1 });
+    driver.script({ 10: () => say({ shoulder: 1 }), 150: () => (driver.silent = false), 160: () => say("arm") });
+    expect(await finished).toMatchObject({ ticks: 50, fault: null });
+    expect(driver.writes.at(-1)).toEqual([0, 0]);
+  });
+
   test("can park and release while stopped, but not while the robot runs", async () => {
     const { driver, finished, say, input, lines } = await start({ robot: parking, stay: true });
     driver.script({ 5: () => say("release"), 10: () => input.end("stop\npark\nrelease\n") });

@@ -11,6 +11,8 @@ export type Wish = ArrayLike<unknown> | "hold" | "missed" | "done";
 export interface Controls {
   /** The last command that the gate let through. */
   readonly command: SafeCommand;
+  /** Whether the robot has been armed by an order, and not merely as the run began. */
+  readonly wasRearmed: boolean;
   stop(reason: string, rule?: Rule): void;
 }
 

@@ -33,6 +33,7 @@ export class Loop implements Controls {
   /** Of the ticks on which a controller was in charge. */
   readonly timing = new Timing();
   readonly sends: boolean;
+  wasRearmed = false;
   /** The state that the gate judges. */
   readonly judged: RobotState;
 
@@ -97,11 +98,16 @@ export class Loop implements Controls {
       await this.release();
       await this.#betweenTicks(reset);
     }
-    if (this.gate.status === "disarmed" && !this.#fault) await this.arm();
+    if (this.gate.status === "disarmed" && !this.#fault) await this.#arm();
   }
 
   /** Arms, or re-arms, from the measured pose and turns output on. If it cannot, `fault` says why. */
-  async arm(): Promise<void> {
+  arm(): Promise<void> {
+    this.wasRearmed = true;
+    return this.#arm();
+  }
+
+  async #arm(): Promise<void> {
     const stopCount = this.#stopCount;
     const giveUpAt = this.clock.now() + armingPatienceSeconds;
     let settled = false;

@@ -51,9 +51,9 @@ export class Targets implements Steering {
     return this.#hasNews || nowSeconds - this.#heardAt <= silenceSeconds;
   }
 
-  begin(): void {
+  begin({ wasRearmed }: Controls): void {
     // What was asked of a stopped robot must not be carried out when it is re-armed.
-    if (this.#hasBegun) {
+    if (this.#hasBegun || wasRearmed) {
       this.#targets.fill(NaN);
       this.#invalid = null;
       this.#hasNews = false;

@@ -2,11 +2,10 @@
 import { setImmediate, setTimeout } from "node:timers/promises";
 import { InputError, messageOf, NonFiniteError } from "../../core/errors.js";
 import { Learner } from "../../learn/learner.js";
-import type { RobotSource } from "../../robot/source.js";
 import { Checkpoint } from "../../store/checkpoint.js";
 import { RunFolder } from "../../store/run-folder.js";
-import { readDemonstrations } from "../demonstrations.js";
 import { chooseEngine } from "../engines.js";
+import { demonstrationsFor } from "../train.js";
 import { Experience } from "./experience.js";
 import type { FromLearner, LearnerResult, LearnerSetup, Tally, ToLearner, Transition } from "./messages.js";
 import { RobotRun, type RobotRunRecord } from "./robot-run.js";
@@ -26,9 +25,9 @@ function tell(message: FromLearner): Promise<void> {
 const report = (text: string): void => void tell({ kind: "note", text });
 
 async function startLearner(setup: LearnerSetup): Promise<{ learner: Learner; tally: Tally; capacity: number }> {
-  const { experiment, spec, resumes, demos, device, engine } = setup;
-  const { settings, code, source } = experiment;
-  const shown = demos === undefined ? [] : await readDemonstrations(demos, source as RobotSource, { ...code, report });
+  const { experiment, spec, resumes, device, engine } = setup;
+  const { settings, code } = experiment;
+  const shown = resumes ? [] : await demonstrationsFor(experiment, { ...setup, report });
   const chosen = await chooseEngine({ device, engine, python: code.python, threads: settings.threads, report });
   const checkpoint = setup.checkpoint === undefined ? undefined : new Checkpoint(setup.checkpoint);
   try {

@@ -3,6 +3,7 @@ import type { EnvironmentSpec } from "../../core/environment.js";
 import type { Program } from "../../graph/graph.js";
 import type { EngineChoice } from "../engines.js";
 import type { Experiment } from "../experiment.js";
+import type { TrainOptions } from "../train.js";
 
 /** One tick of the robot, as the learner takes it. */
 export interface Transition {
@@ -19,7 +20,8 @@ export interface Transition {
   readonly succeeded: boolean | undefined;
 }
 
-export interface LearnerSetup extends Pick<EngineChoice, "device" | "engine"> {
+export interface LearnerSetup
+  extends Pick<EngineChoice, "device" | "engine">, Pick<TrainOptions, "demos" | "demoRewards"> {
   readonly experiment: Experiment;
   readonly spec: EnvironmentSpec;
   /** The run's folder. By default, a new one under `runs/`. */
@@ -27,8 +29,6 @@ export interface LearnerSetup extends Pick<EngineChoice, "device" | "engine"> {
   /** A checkpoint to take the networks from, or with `resumes` everything. */
   readonly checkpoint: string | undefined;
   readonly resumes: boolean;
-  /** A recording of demonstrations. */
-  readonly demos?: string | undefined;
 }
 
 /** Counted from the run's start, across resumes. */
