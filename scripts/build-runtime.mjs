@@ -83,6 +83,8 @@ async function pack(path) {
     define: { "import.meta.url": "__runtimeUrl" },
     minifyWhitespace: true,
     minifySyntax: true,
+    // Node prints the whole line of an uncaught error.
+    lineLimit: 200,
     legalComments: "none",
     plugins: [plugin],
     metafile: true,

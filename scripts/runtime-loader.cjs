@@ -1,14 +1,14 @@
 // Starts the packed command. Compiling it takes much of a start, so V8's compiled code is kept for the next one.
 const { readFileSync, renameSync, writeFileSync } = require("node:fs");
-const { join } = require("node:path");
+const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
 const { crc32 } = require("node:zlib");
 
-const filename = join(__dirname, "command.js");
+const filename = path.join(__dirname, "command.js");
 const source = readFileSync(filename);
 const command = /^[a-z]+$/.exec(process.argv[2] ?? "")?.[0] ?? "none";
-const cacheFile = join(__dirname, `${command}-${process.version}-${process.arch}.cache`);
+const cacheFile = path.join(__dirname, `${command}-${process.version}-${process.arch}.cache`);
 
 /** V8 would run code that is damaged, or that was compiled from another source of the same length. */
 function checksum(compiled) {

@@ -2,7 +2,7 @@
 import { sizeOf } from "../graph/graph.js";
 import type { Call, Operator } from "./onnx-call.js";
 import { dataTypes } from "./onnx-schema.js";
-import { lengthOf, readTensor, reshaped, showShape, stored, typeName } from "./onnx-values.js";
+import { lengthOf, mostRowLength, readTensor, reshaped, showShape, stored, typeName } from "./onnx-values.js";
 import type { Stored, Value } from "./onnx-values.js";
 
 function range(start: number, end: number, step = 1): number[] {
@@ -30,6 +30,7 @@ function slice(call: Call): Value {
     const step = call.numbers("steps", 4)?.[at] ?? 1;
     if (step === 0) throw new Error("its step is 0");
     const length = dims[fromEnd(axis, dims.length)];
+    if (!(length <= mostRowLength)) throw new Error(`it slices ${showShape(dims)} along axis ${axis}`);
     const [least, most] = step > 0 ? [0, length] : [-1, length - 1];
     const within = (index: number): number => Math.min(most, Math.max(least, fromEnd(index, length)));
     const indices = range(Math.max(0, within(starts[at])), within(ends[at]), step);

@@ -19,6 +19,8 @@ export interface Row {
 
 export type Value = Stored | Row;
 
+export const mostRowLength = 2 ** 16;
+
 const otherTypes: Readonly<Record<number, string>> = {
   2: "uint8",
   3: "int8",
@@ -171,8 +173,6 @@ export class Calculator {
     return this.#builder.variable(name, shape);
   }
 }
-
-export const mostRowLength = 2 ** 16;
 
 function like({ values }: Stored, numbers: number[]): Stored["values"] {
   return Array.isArray(values) ? numbers : Float32Array.from(numbers);
