@@ -15,8 +15,9 @@ randomize:
   droppedTicks: [0, 2%]
   pushes: { every: 3 s, joints: 5% }
 
-steps: 360_000
+steps: 324_000
 copies: 48
+threads: 1 # The networks are small, and the simulator needs a core of its own.
 sac:
   hidden: [128, 128]
   batchSize: 128
@@ -24,6 +25,4 @@ sac:
   discount: 0.985 # Far enough ahead that turning right round for a goal behind the arm pays.
   nStep: 4
   targetEntropyPerDimension: -0.7
-  noiseCorrelation: 0.7
-  smoothness: 0.3
-evaluation: { every: 90_000, episodes: 32 }
+evaluation: { every: 108_000, episodes: 32 }

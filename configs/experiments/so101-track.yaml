@@ -23,6 +23,4 @@ sac:
   updatesPerStep: 0.125
   discount: 0.95
   targetEntropyPerDimension: -1
-  noiseCorrelation: 0.7
-  smoothness: 0.3
 evaluation: { every: 72_000, episodes: 32 }
