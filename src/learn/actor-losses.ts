@@ -23,13 +23,16 @@ export function cloningLoss(policy: SquashedGaussian, actions: Tensor): Tensor {
 export function actorPenalties(
   { smoothness, cloningWeight }: SacSettings,
   { actions, nextObservations, demonstratedRows = 0 }: Batch,
+  temperature: Tensor,
   policy: SquashedGaussian,
   policyAt: (observations: Tensor) => SquashedGaussian,
 ): Tensor[] {
   const penalties: Tensor[] = [];
   if (smoothness > 0) {
-    // The temporal term of CAPS (Mysore et al., 2021).
-    penalties.push(tf.mul(tf.mean(squaredDistances(policy.mode(), policyAt(nextObservations).mode())), smoothness));
+    // The temporal term of CAPS (Mysore et al., 2021). The temperature follows the scale of the rewards, so one
+    // weight serves every task, where a fixed one would drown a sparse reward.
+    const weight = tf.mul(temperature, smoothness);
+    penalties.push(tf.mul(tf.mean(squaredDistances(policy.mode(), policyAt(nextObservations).mode())), weight));
   }
   if (cloningWeight > 0 && demonstratedRows > 0) {
     const shares = Array.from({ length: actions.shape[0] }, (_, row) => [

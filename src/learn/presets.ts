@@ -27,7 +27,7 @@ export const presets = {
       hindsightGoals: 4,
       targetEntropyPerDimension: -0.5,
     },
-    robotSac: { noiseCorrelation: 0.7, smoothness: 0.3 },
+    robotSac: { noiseCorrelation: 0.7, smoothness: 4 },
   },
   plain: { copies: 1, evaluateEvery: 10_000, sac: {} },
 } satisfies Record<string, Preset>;

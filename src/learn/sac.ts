@@ -64,7 +64,7 @@ export function sac(sizes: Sizes, settings: SacSettings): Agent {
       const policy = policyAt(weights, batch.observations);
       const { soft, logProbabilities } = assess(state, policy, critics.read(state), batch.observations);
       entropy = tf.keep(tf.neg(tf.mean(logProbabilities)));
-      const penalties = actorPenalties(settings, batch, policy, (observations) => policyAt(weights, observations));
+      const penalties = actorPenalties(settings, batch, temperature(state), policy, (rows) => policyAt(weights, rows));
       return penalties.reduce((sum, penalty) => tf.add(sum, penalty), tf.neg(tf.mean(soft)));
     });
     return { loss, entropy };

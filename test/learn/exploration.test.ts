@@ -42,7 +42,7 @@ it.each([0, 0.9])("the warm-up spreads evenly over the actions at a correlation 
   }
 });
 
-it("the smoothness loss is the mean squared change of action along a transition", async () => {
+it("the smoothness loss is the mean squared change of action along a transition, times the temperature", async () => {
   const { penalty } = await runOnce((state) => {
     const policyAt = (means) => new SquashedGaussian(tf.concat([means, tf.zerosLike(means)], 1));
     const [now, next] = [
@@ -55,8 +55,14 @@ it("the smoothness loss is the mean squared change of action along a transition"
         [0.2, -0.2],
       ],
     ].map((rows) => tf.tensor2d(rows.map((row) => row.map(Math.atanh))));
-    const [value] = actorPenalties({ smoothness: 3 }, { nextObservations: next }, policyAt(now), policyAt);
+    const [value] = actorPenalties(
+      { smoothness: 3 },
+      { nextObservations: next },
+      tf.scalar(0.5),
+      policyAt(now),
+      policyAt,
+    );
     state.write({ name: "penalty", shape: [] }, value);
   });
-  expect(penalty[0]).toBeCloseTo((3 * (0.01 + 0.04 + 0.16)) / 2, 5);
+  expect(penalty[0]).toBeCloseTo((3 * 0.5 * (0.01 + 0.04 + 0.16)) / 2, 5);
 });
