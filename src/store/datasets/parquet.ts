@@ -1,10 +1,12 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { asyncBufferFromFile, type DecodedArray, parquetMetadataAsync, parquetRead } from "hyparquet";
+import { asyncBufferFromFile, type DecodedArray, parquetMetadataAsync, parquetScan } from "hyparquet";
 import { parquetSchema } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { fileWriter, ParquetWriter } from "hyparquet-writer";
 import { InputError, messageOf } from "../../core/errors.js";
+
+const maxRows = 1 << 17;
 
 const types = {
   float32: { type: "FLOAT" },
@@ -75,35 +77,24 @@ export interface RowGroup {
   readonly columns: Readonly<Record<string, DecodedArray | undefined>>;
 }
 
-/** Reads a file one row group at a time. Wanted columns that it lacks are left out. */
+/** Reads a file one row group, or part of a long one, at a time. Wanted columns that it lacks are left out. */
 export async function* readRowGroups(path: string, isWanted: (column: string) => boolean): AsyncGenerator<RowGroup> {
   try {
     const file = await asyncBufferFromFile(path);
     const metadata = await parquetMetadataAsync(file);
     const names = parquetSchema(metadata).children.flatMap(({ element: { name } }) => (isWanted(name) ? name : []));
-    let rowStart = 0;
-    for (const group of metadata.row_groups) {
-      const rows = Number(group.num_rows);
-      const parts = new Map(names.map((name): [string, DecodedArray[]] => [name, []]));
-      const range = { rowStart, rowEnd: (rowStart += rows) };
-      await parquetRead({
-        file,
-        metadata,
-        compressors,
-        columns: names,
-        ...range,
-        utf8: false,
-        onChunk: ({ columnName, columnData }) => parts.get(columnName)?.push(columnData),
-      });
-      yield { rows, columns: Object.fromEntries([...parts].map(([name, pages]) => [name, joined(pages)])) };
+    const scan = await parquetScan({ file, metadata, compressors, columns: names, utf8: false });
+    for (const group of scan.ranges) {
+      for (let rowStart = group.rowStart; rowStart < group.rowEnd; rowStart += maxRows) {
+        const rowEnd = Math.min(rowStart + maxRows, group.rowEnd);
+        const columns: [string, DecodedArray][] = [];
+        for (const column of names) columns.push([column, await scan.readColumn({ column, rowStart, rowEnd })]);
+        yield { rows: rowEnd - rowStart, columns: Object.fromEntries(columns) };
+      }
     }
   } catch (error) {
     throw new InputError(`${path} cannot be read as Parquet: ${messageOf(error)}. Is the dataset complete?`);
   }
-}
-
-function joined(pages: DecodedArray[]): DecodedArray {
-  return pages.length === 1 ? pages[0] : pages.flatMap((page) => Array.from(page as ArrayLike<unknown>));
 }
 
 /** The rows of a small file, as objects. */
