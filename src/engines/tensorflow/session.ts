@@ -71,8 +71,9 @@ export class TensorflowSession implements Session {
     for (const name of outputs) this.#outputs.set(name, values.subarray(offset, (offset += this.#sizes.get(name)!)));
   }
 
+  /** TensorFlow's threads may still be at work after a failed call, and freeing the model under them would crash. */
   async close(): Promise<void> {
-    this.#loaded.close();
+    if (!this.#failure) this.#loaded.close();
   }
 
   #upload(): void {
@@ -86,7 +87,6 @@ export class TensorflowSession implements Session {
       return this.#loaded.call(call, feeds);
     } catch (cause) {
       this.#outputs.clear();
-      this.#loaded.close();
       throw (this.#failure = explain(cause, this.description));
     }
   }
