@@ -42,14 +42,19 @@ export async function rateOf(work, seconds = 1) {
 
 /**
  * Starts peers/NAME.py with `settings` and waits until it has warmed up. It then sleeps until `measure(seconds)`, which
- * gives its rate a second. See peers/turns.py.
+ * gives its rate a second. See peers/turns.py. By default it has the pinned packages and no GPU.
  */
-export async function startPeer(name, settings) {
+export async function startPeer(
+  name,
+  settings,
+  { python, env = { JAX_PLATFORMS: "cpu", CUDA_VISIBLE_DEVICES: "" } } = {},
+) {
   const script = fileURLToPath(new URL(`peers/${name}.py`, import.meta.url));
-  const child = spawn(await pythonWith("peers"), [script, JSON.stringify(settings)], {
-    env: { ...process.env, JAX_PLATFORMS: "cpu", CUDA_VISIBLE_DEVICES: "" },
+  const child = spawn(python ?? (await pythonWith("peers")), [script, JSON.stringify(settings)], {
+    env: { ...process.env, ...env },
     stdio: ["pipe", "pipe", "inherit"],
   });
+  child.on("error", ({ message }) => console.error(message));
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   async function answer() {
     const { value, done } = await lines.next();

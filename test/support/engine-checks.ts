@@ -21,7 +21,7 @@ async function withSession(engine, program, use) {
 }
 
 /** Runs the named steps in turn on an engine and on the reference, and compares every variable. */
-function expectSameAsReference(engine, steps, order, { tolerance = 1e-4, given = {} } = {}) {
+export function expectSameAsReference(engine, steps, order, { tolerance = 1e-4, given = {} } = {}) {
   const program = trace(steps);
   const values = new Map(
     program.declared.map((variable) => [variable.name, given[variable.name] ?? initialValues(variable, 1)]),

@@ -1,12 +1,11 @@
 """The Python end of `startPeer` in harness.mjs."""
 
+import contextlib
 import json
 import os
 import sys
 import time
 from collections.abc import Callable
-
-import mujoco
 
 settings = json.loads(sys.argv[1])
 
@@ -14,7 +13,10 @@ settings = json.loads(sys.argv[1])
 _answers = os.fdopen(os.dup(1), "w", buffering=1)
 os.dup2(2, 1)
 # MuJoCo would log a harmless warning about Gymnasium's models to a file in the working folder.
-mujoco.set_mju_user_warning(lambda text: None)
+with contextlib.suppress(ImportError):
+    import mujoco
+
+    mujoco.set_mju_user_warning(lambda text: None)
 
 
 def rate_of(work: Callable[[], int], seconds: float) -> float:
