@@ -106,7 +106,7 @@ try {
     const policy = await loadPolicy(path);
     const options = { ...onBus, randomGoals: Number(goals), seed: Number(seed) + 1_000_000 };
     const { successRate } = await watchTip(await startRun({ ...policy, spec: { ...policy.spec, source } }, options));
-    report(`${path} meets ${Math.round(100 * successRate)}% of ${goals} goals.`);
+    report(`${path} meets ${Math.round(100 * successRate)}% of ${options.randomGoals} goals.`);
     return successRate;
   }
 

@@ -16,14 +16,14 @@ const microseconds = 1_000_000;
 function ffmpegArguments({ device, size, rate, format }: V4l2Settings): string[] {
   const option = (name: string, value?: string | number): string[] => (value === undefined ? [] : [name, `${value}`]);
   return [
-    ...["-nostdin", "-loglevel", "error", "-f", "v4l2", "-timestamps", "abs"],
-    ...[...option("-video_size", size?.join("x")), ...option("-framerate", rate), ...option("-input_format", format)],
+    ["-nostdin", "-loglevel", "error", "-f", "v4l2", "-timestamps", "abs"],
+    [option("-video_size", size?.join("x")), option("-framerate", rate), option("-input_format", format)],
     // The kernel's stamp for each frame is kept, and no frame is doubled or dropped to even out the rate.
-    ...["-i", device, "-map", "0:v", "-copyts", "-vsync", "passthrough", "-enc_time_base", `1:${microseconds}`],
-    ...["-c:v", "mjpeg", "-q:v", "3", "-pix_fmt", "yuvj420p", "-threads", "1"],
+    ["-i", device, "-map", "0:v", "-copyts", "-vsync", "passthrough", "-enc_time_base", `1:${microseconds}`],
+    ["-c:v", "mjpeg", "-q:v", "3", "-pix_fmt", "yuvj420p", "-threads", "1"],
     // One output has the JPEGs end to end, and the other a line for each with its time and size.
-    ...["-f", "tee", "[f=framecrc:flush_packets=1]pipe\\:3|[f=image2pipe:flush_packets=1]pipe\\:1"],
-  ];
+    ["-f", "tee", "[f=framecrc:flush_packets=1]pipe\\:3|[f=image2pipe:flush_packets=1]pipe\\:1"],
+  ].flat(2);
 }
 
 /** A Video4Linux camera, such as a USB webcam, read through ffmpeg. */

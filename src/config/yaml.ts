@@ -22,11 +22,16 @@ const groupedNumber = {
   resolve: (text: string) => Number(text.replaceAll("_", "")),
 };
 
+/** Text pasted from a web page has no-break spaces where YAML needs spaces, and a lone CR is a line break too. */
+function withPlainSpacing(text: string): string {
+  return text.replace(/\r(?!\n)/g, "\n").replace(/(?:^|[:,-])[ \u00a0]+/gm, (gap) => gap.replaceAll("\u00a0", " "));
+}
+
 /** `place` words a line number for an error. */
 export function parseYaml(text: string, place: (line: number) => string, tags: TagReaders = {}): ParsedYaml {
   const lineCounter = new LineCounter();
   const customTags: Tags = [groupedNumber, ...Object.entries(tags).map(([tag, resolve]) => ({ tag, resolve }))];
-  const document = parseDocument(text, {
+  const document = parseDocument(withPlainSpacing(text), {
     lineCounter,
     customTags,
     merge: true,

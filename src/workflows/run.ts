@@ -27,7 +27,7 @@ export interface RunResult extends SessionResult {
 
 export interface PolicyRun extends Driving<RunResult> {
   /** Gives goals and other outside signals, as they were at `unixSeconds` (by default, now). */
-  setSignals(values: SignalValues, unixSeconds?: number): void;
+  readonly setSignals: (values: SignalValues, unixSeconds?: number) => void;
 }
 
 /** Checks a policy, or the one at a path, against a robot, and starts it behind the gate. */

@@ -7,7 +7,7 @@ export interface TeleoperationOptions extends DriveOptions, OperatorOptions {}
 
 export interface Teleoperation<Result = SessionResult> extends Driving<Result> {
   /** Sets targets by joint name, in SI units. A joint left out keeps its target. Only for the source "stdin". */
-  setTargets(targets: Readonly<Record<string, number>>): void;
+  readonly setTargets: (targets: Readonly<Record<string, number>>) => void;
 }
 
 /** Starts following a person or a program through the gate. With "stdin" or "keyboard", the end of `input` ends it. */

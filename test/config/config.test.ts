@@ -32,6 +32,11 @@ function read(text, options = {}) {
 }
 
 describe("a file as people save it gives the clean file's result", () => {
+  test("with no-break spaces from a web page, and lone CRs", () => {
+    const { steps, joints } = read("steps:\u00a05\rjoints:\r\u00a0\u00a0- { name: a,\u00a0velocity: 1 }\r");
+    expect([steps, joints]).toEqual([5, [{ name: "a", velocity: 1 }]]);
+  });
+
   test("with a byte-order mark, CRLF, an exponent and grouped digits", () => {
     expect(read("\uFEFFsteps: 1_000_000\r\nlearningRate: 3e-4\r\n")).toMatchObject({
       steps: 1e6,

@@ -47,7 +47,7 @@ test("a stop by the gate exits with 3 though the input is still open, and leaves
 
 test.each(["SIGINT", "SIGTERM", "SIGHUP"])("%s to the whole job is a stop, not a kill", async (signal) => {
   const { child, finished } = await startTeleop();
-  process.kill(-child.pid, signal);
+  process.kill(-Number(child.pid), signal);
   const { status, json } = await finished;
   expect([status, json.fault.rule]).toEqual([3, "operator"]);
   expect(json.fault.message).toContain(signal);

@@ -24,7 +24,9 @@ function common(driver = new FakeDriver()) {
 /** `typed` gives the input to write on each tick. */
 async function record(typed, { driver, out = scratchFolder(), ...options } = {}) {
   const parts = { ...common(driver), input: new PassThrough(), out, ...options };
-  parts.driver.onRead = (count) => void (typed[count] && parts.input.write(typed[count]));
+  parts.driver.onRead = (count) => {
+    if (typed[count]) parts.input.write(typed[count]);
+  };
   return { ...parts, ...(await (await startRecording(parts)).finished) };
 }
 

@@ -44,7 +44,7 @@ export async function pointingPolicy({ robot = twoLink, ...changes } = {}) {
   const x = observation.names.findIndex((name) => name.startsWith("goal"));
   return {
     spec: { name: "two-link/point", source, observation, action, periodSeconds: 0.02 },
-    act(seen, chosen) {
+    act: (seen, chosen) => {
       chosen[0] = Math.max(-1, Math.min(1, 4 * (Math.atan2(seen[x + 1], seen[x]) - seen[0])));
     },
   };

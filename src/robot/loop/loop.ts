@@ -214,8 +214,13 @@ export class Loop implements Controls {
       this.fail(error);
     }
     if (!(result instanceof Promise)) next(result);
-    else void result.catch((error: unknown) => void this.fail(error)).then(next);
+    else void result.catch(this.#noteFailure).then(next);
   }
+
+  readonly #noteFailure = (error: unknown): undefined => {
+    this.fail(error);
+    return undefined;
+  };
 
   readonly #tick = (): void => {
     if (!this.#ticking) return;

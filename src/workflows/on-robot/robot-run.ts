@@ -84,8 +84,14 @@ export class RobotRun {
     const mean = (field: keyof PractisedEpisode): number =>
       recent.reduce((sum, episode) => sum + Number(episode[field]), 0) / recent.length;
     return {
-      ...{ steps, episodes, takeOverSteps, updates: learner.updates, engine, device },
-      ...{ policy: folder.file("policy"), folder: folder.path },
+      steps,
+      episodes,
+      takeOverSteps,
+      updates: learner.updates,
+      engine,
+      device,
+      policy: folder.file("policy"),
+      folder: folder.path,
       ...(recent.length > 0 && { meanReturn: mean("totalReward") }),
       ...(recent[0]?.succeeded !== undefined && { successRate: mean("succeeded") }),
     };

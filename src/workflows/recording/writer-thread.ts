@@ -52,7 +52,7 @@ async function startCamera(plan: CameraPlan, files: EpisodeFiles): Promise<void>
       picture(picture) {
         clearTimeout(first);
         // A simulated camera pauses with its simulator.
-        const silence = (): void => void (plan.type !== "mujoco" && failed(`no picture came for ${silenceSeconds} s.`));
+        const silence = (): unknown => plan.type !== "mujoco" && failed(`no picture came for ${silenceSeconds} s.`);
         if (!watchdog) timers.push((watchdog = setTimeout(silence, 1000 * silenceSeconds)));
         watchdog.refresh();
         files.addPicture(plan, picture);
