@@ -14,11 +14,11 @@ const random = new Random(0);
 const edit = ({ position }) => position.forEach((_, joint) => (position[joint] = random.uniform(0, 1)));
 const reportPeak = "data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))";
 
-function reins(command, from, out) {
+function reins(command, from, out, nodeFlags = []) {
   rmSync(out, { recursive: true, force: true });
   const startMs = performance.now();
   const args = ["--import", reportPeak, packagePath("dist/src/cli/main.js"), command, from, "--out", out];
-  const output = execFileSync(process.execPath, args, { encoding: "utf8" });
+  const output = execFileSync(process.execPath, [...nodeFlags, ...args], { encoding: "utf8" });
   return { seconds: (performance.now() - startMs) / 1000, mebibytes: Number(output.trim().split("\n").at(-1)) / 1024 };
 }
 
@@ -51,14 +51,16 @@ async function speedRows(folder) {
 }
 
 function memoryRows(folder) {
+  // Left alone, V8 lets garbage pile up over a long run. Under a cap, anything kept per frame ends the process.
+  const cap = ["--max-old-space-size=64"];
   const [small, large] = [250_000, 1_000_000].map((frames) => {
     const [recording, dataset] = [join(folder, "long"), join(folder, "long-export")];
     rmSync(recording, { recursive: true, force: true });
     writeRecording(recording, { episodes: frames / ticks, ticks, edit });
-    return { export: reins("export", recording, dataset), import: reins("import", dataset, recording) };
+    return { export: reins("export", recording, dataset, cap), import: reins("import", dataset, recording, cap) };
   });
   return ["export", "import"].map((command) => ({
-    name: `Peak memory to ${command} a million frames (in ${large[command].seconds.toFixed(0)} s)`,
+    name: `Peak memory to ${command} a million frames with a 64 MiB heap (in ${large[command].seconds.toFixed(0)} s)`,
     unit: "MiB",
     ours: large[command].mebibytes,
     peer: "A quarter of them",
