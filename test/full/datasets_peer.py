@@ -39,7 +39,10 @@ def read_table(path):
 
 
 def write_bag(path, compression, picture):
-    with open(path, "wb") as file, Writer(file, 4096, getattr(CompressionType, compression, CompressionType.NONE)) as bag:
+    with (
+        open(path, "wb") as file,
+        Writer(file, 4096, getattr(CompressionType, compression, CompressionType.NONE)) as bag,
+    ):
         states = bag.register_msgdef("sensor_msgs/msg/JointState", JOINT_STATE + HEADER)
         images = bag.register_msgdef("sensor_msgs/msg/CompressedImage", IMAGE + HEADER)
         for tick in range(200):
