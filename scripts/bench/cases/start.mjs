@@ -57,6 +57,7 @@ async function measure(folder) {
     return [
       { ...bundled, peer, theirs: ms[2], atMost: 0.2 },
       { ...bundled, peer: "The budget", theirs: 300, atMost: 1 },
+      { name: "A bundle's very first start", unit: "ms", ours: results[0][0].ms, peer, theirs: ms[2], atMost: 0.2 },
       { name: "Start to first action, `reins run`", unit: "ms", ours: ms[1], peer, theirs: ms[2], atMost: 0.2 },
       { name: "Peak memory, bundle", unit: "MiB", ours: mebibytes[0], peer, theirs: mebibytes[2], atMost: 0.333 },
     ];
