@@ -110,8 +110,18 @@ try {
     return successRate;
   }
 
+  // More updates than the learner can make, so that it is never idle.
+  const settings = ["sac.updatesPerStep=100", ...set];
   const before = await score(from);
-  const options = { ...onBus, from, out: join(out, "robot"), steps: Number(steps), seed: Number(seed), set, report };
+  const options = {
+    ...onBus,
+    from,
+    out: join(out, "robot"),
+    steps: Number(steps),
+    seed: Number(seed),
+    set: settings,
+    report,
+  };
   const tuned = await watchTip(await startRobotTraining(seenExperiment, options));
   const after = await score(tuned.policy);
   const { updates, seconds, ticks, missedDeadlines, latenessUs } = tuned;

@@ -37,7 +37,8 @@ export class Freshness {
     const ageSeconds = Math.max(0, this.#tick.nowSeconds - stampSeconds);
     this.intervalSeconds = Math.max(0, this.ageSeconds - ageSeconds);
     this.ageSeconds = ageSeconds;
-    this.stalledSeconds = 0;
+    // The loop may have been held up between taking this reading and showing it to the gate.
+    this.stalledSeconds = Math.min(ageSeconds, this.#tick.lateSeconds);
     this.stampSeconds = stampSeconds;
   }
 

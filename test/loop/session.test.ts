@@ -47,6 +47,14 @@ describe("ticks", () => {
     expect(Math.max(...driver.speeds(0))).toBeLessThanOrEqual(1 + 1e-9);
   });
 
+  test("that stall between reading and commanding do not take the robot for silent, and earn no bigger step", async () => {
+    const { driver, clock, finished, setTargets } = await start({ durationSeconds: 2 });
+    setTargets({ shoulder: 1.4 });
+    driver.script({ 20: () => (clock.seconds += 0.51) });
+    expect(await finished).toMatchObject({ missedDeadlines: 25, fault: null });
+    expect(Math.max(...driver.speeds(0))).toBeLessThanOrEqual(1 + 1e-9);
+  });
+
   test("never overlap calls to a slow driver", async () => {
     const driver = new FakeDriver();
     const inner = Object.assign(new FakeDriver(), driver);

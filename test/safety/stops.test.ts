@@ -76,6 +76,14 @@ test("the loop's own stall does not count as a joint's silence, nor excuse a lat
   expect(rig.ticksUntilStopped([0, 0])).toBe(2);
 });
 
+test.each([0, 4.9])("a reading that is %f s old after the loop's own stall is as good as new, and no better", (age) => {
+  const rig = pair({ staleSeconds: 0.11 });
+  const stamp = rig.now + 5 - age;
+  rig.tamper = ({ stampSeconds }) => stampSeconds.fill(stamp);
+  rig.tick([0, 0], 5);
+  expect(rig.ticksUntilStopped([0, 0])).toBe(6);
+});
+
 test.each([1, -1])("a blocked joint latches a following error within half a second: %i", (direction) => {
   const rig = reporting("position", 0);
   expect(rig.ticksUntilStopped([0, direction])).toBeLessThan(25);
