@@ -45,3 +45,5 @@ export type { TaskKit, TaskModule } from "./robot/tasks/load.js";
 export type { Reading, ReadingKind } from "./robot/tasks/readings.js";
 export type { TaskState } from "./robot/tasks/state.js";
 export type { Task } from "./robot/tasks/task.js";
+export { type ReportOptions, type ReportResult, writeReport } from "./workflows/report.js";
+export type { PageOptions } from "./monitor/page/pairing.js";

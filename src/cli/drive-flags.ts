@@ -4,6 +4,7 @@ import type { DriveOptions } from "../workflows/connect.js";
 import type { RecordingResult } from "../workflows/recording/recorder.js";
 import { backgroundReporter } from "./background-report.js";
 import { positiveNumber, printResult } from "./flags.js";
+import { type PageFlags, pageOptions, withPageFlags } from "./page-flags.js";
 
 export interface RobotFlags {
   readonly robot: string;
@@ -13,7 +14,7 @@ export interface RobotFlags {
   readonly json?: boolean;
 }
 
-export interface DriveFlags extends RobotFlags {
+export interface DriveFlags extends RobotFlags, PageFlags {
   readonly duration?: number;
   readonly stay?: boolean;
 }
@@ -30,13 +31,22 @@ export function withRobotFlags(command: Command): Command {
 }
 
 export function withDriveFlags(command: Command): Command {
-  return withRobotFlags(command)
+  return withPageFlags(withRobotFlags(command))
     .option("--duration <seconds>", "end after this long", positiveNumber)
     .option("--stay", 'after a stop, hold and wait for "arm", "park" or "release" on standard input');
 }
 
-export function driveOptions({ robot, arm, python, stay, duration, faultDir }: DriveFlags): DriveOptions {
-  return { robot, arm, python, stay, durationSeconds: duration, faultFolder: faultDir, report: backgroundReporter() };
+export function driveOptions({ robot, arm, python, stay, duration, faultDir, ...flags }: DriveFlags): DriveOptions {
+  return {
+    robot,
+    arm,
+    python,
+    stay,
+    durationSeconds: duration,
+    faultFolder: faultDir,
+    page: pageOptions(flags),
+    report: backgroundReporter(),
+  };
 }
 
 export function printDriveResult(

@@ -4,6 +4,7 @@ import { InputError } from "../core/errors.js";
 import { Progress } from "../monitor/progress.js";
 import type { TrainOptions } from "../workflows/train.js";
 import { printResult, repeated, report, wholeNumber } from "./flags.js";
+import { pageOptions, withPageFlags } from "./page-flags.js";
 import { robotTrainingFlag, type RobotTrainingFlags, trainOnRobot, withRobotTrainingFlags } from "./train-on-robot.js";
 
 interface Flags extends Omit<TrainOptions, "signal">, RobotTrainingFlags {
@@ -36,6 +37,7 @@ async function trainCommand(experiment: string | undefined, flags: Flags): Promi
 
   const options: TrainOptions = {
     ...flags,
+    page: pageOptions(flags),
     signal: stop.signal,
     report: print,
     onProgress({ steps, totalSteps, meanReturn }) {
@@ -86,5 +88,5 @@ export function addTrainCommand(program: Command): void {
     .option("--python <path>", "your own Python for the simulator")
     .option("--json", "end with the result as JSON")
     .action(trainCommand);
-  withRobotTrainingFlags(command);
+  withRobotTrainingFlags(withPageFlags(command));
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import protobuf from "protobufjs";
 
 /** The part of TensorBoard's event.proto that scalars need. */
-const eventType = protobuf
+export const eventType = protobuf
   .parse(
     `syntax = "proto2";
     message Event {
@@ -19,7 +19,7 @@ const eventType = protobuf
   )
   .root.lookupType("Event");
 
-const sessionStart = 1;
+export const sessionStart = 1;
 
 /** One TensorBoard event file. Each call is written at once, so a crash loses nothing. */
 export class EventFile {
@@ -60,7 +60,7 @@ export class EventFile {
 }
 
 /** CRC-32C, rotated and offset as TFRecord asks. */
-function checksum(bytes: Uint8Array): Buffer {
+export function checksum(bytes: Uint8Array): Buffer {
   let crc = ~0;
   for (const byte of bytes) {
     crc ^= byte;

@@ -4,6 +4,7 @@ import { Config } from "../config/config.js";
 import type { Clock } from "../core/clock.js";
 import type { Driver } from "../core/driver.js";
 import type { CollisionModel } from "../core/limits.js";
+import type { PageOptions } from "../monitor/page/pairing.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
 import { SystemClock } from "../robot/loop/clock.js";
 import { type LineHandlers, readInputLines } from "../robot/loop/input-lines.js";
@@ -28,6 +29,8 @@ export interface RobotOptions extends OpenOptions {
 export interface DriveOptions extends RobotOptions, SessionOptions {
   /** Gives one JSON object, or one of the operator's orders, on each line. */
   readonly input?: Readable | undefined;
+  /** Serves the web page. `{}` is port 7780 on loopback. */
+  readonly page?: PageOptions | undefined;
 }
 
 /** A robot that is being driven. Its methods may be called at any time. */
@@ -37,6 +40,8 @@ export interface Driving<Result = SessionResult> extends Pick<
 > {
   /** Settles once the robot is at rest and its driver is closed. */
   readonly finished: Promise<Result>;
+  /** The link that opens the web page, if there is one. */
+  readonly pageUrl?: string;
 }
 
 /** From plain JavaScript, `arm: "false"` would move a robot and a timeout of NaN would never fire. */

@@ -6,6 +6,7 @@ import { loadRobot } from "./drivers.js";
 import { Operator } from "./operator.js";
 import { type Mark, Recorder, type RecordingResult } from "./recording/recorder.js";
 import type { Teleoperation, TeleoperationOptions } from "./teleoperate.js";
+import { withRobotPage } from "./page/robot-page.js";
 
 export interface RecordOptions extends TeleoperationOptions {
   /** The recording's folder. Episodes are added to those that it holds. */
@@ -33,7 +34,11 @@ export interface Recording extends Teleoperation<RecordResult> {
 const legend = "Enter starts or finishes an episode, + finishes as a success, - as a failure, and Backspace discards.";
 
 /** Starts teleoperation, and records episodes of it. */
-export async function startRecording(options: RecordOptions): Promise<Recording> {
+export function startRecording(options: RecordOptions): Promise<Recording> {
+  return withRobotPage(options, () => record(options));
+}
+
+async function record(options: RecordOptions): Promise<Recording> {
   const robot = loadRobot(options.robot);
   const { out, task = `Move ${robot.limits.name}`, source = "stdin", signals: given = {} } = options;
   const clash = robot.limits.joints.find(({ name }) => Object.hasOwn(given, name));

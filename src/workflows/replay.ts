@@ -6,6 +6,7 @@ import type { Episode } from "../store/recording/episode-reader.js";
 import { readRecording } from "../store/recording/folder.js";
 import { connect, type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
 import { loadRobot } from "./drivers.js";
+import { withRobotPage } from "./page/robot-page.js";
 
 export interface ReplayOptions extends DriveOptions {
   /** Counted from 0, in the folder's order. By default the first. */
@@ -53,7 +54,11 @@ function readTracks(episode: Episode, limits: Limits): { times: Float64Array; tr
 }
 
 /** Moves slowly to an episode's first pose, and plays its commands through the gate. `path` is a recording or a file. */
-export async function startReplay(path: string, options: ReplayOptions): Promise<Driving<ReplayResult>> {
+export function startReplay(path: string, options: ReplayOptions): Promise<Driving<ReplayResult>> {
+  return withRobotPage(options, () => replay(path, options));
+}
+
+async function replay(path: string, options: ReplayOptions): Promise<Driving<ReplayResult>> {
   const robot = loadRobot(options.robot);
   const episodes = readRecording(path);
   const episode: Episode | undefined = episodes[options.episode ?? 0];

@@ -8,6 +8,7 @@ import { isGoal, type SignalValues } from "../robot/loop/task-signals.js";
 import { closingOnError, type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
 import { connectTask, type TaskOptions } from "./connect-task.js";
 import type { Recorder, RecordingResult } from "./recording/recorder.js";
+import { withRobotPage } from "./page/robot-page.js";
 
 export interface RunOptions extends DriveOptions, TaskOptions {
   /** Try this many goals drawn by the task, and then end. A physical robot is given no made-up goal otherwise. */
@@ -31,7 +32,11 @@ export interface PolicyRun extends Driving<RunResult> {
 }
 
 /** Checks a policy, or the one at a path, against a robot, and starts it behind the gate. */
-export async function startRun(policyOrPath: Policy | string, options: RunOptions): Promise<PolicyRun> {
+export function startRun(policyOrPath: Policy | string, options: RunOptions): Promise<PolicyRun> {
+  return withRobotPage(options, () => runPolicy(policyOrPath, options));
+}
+
+async function runPolicy(policyOrPath: Policy | string, options: RunOptions): Promise<PolicyRun> {
   const { randomGoals, seed = 0, input, stay } = options;
   const policy = typeof policyOrPath === "string" ? await loadPolicy(policyOrPath) : policyOrPath;
   const { robot, parts, live, hasGoals } = await connectTask(policy.spec, options, ({ live, hasGoals }) => {

@@ -2,6 +2,7 @@ import { Session, type SessionResult } from "../robot/loop/session.js";
 import { closingOnError, connect, type DriveOptions, type Driving, drivingOf } from "./connect.js";
 import { loadRobot } from "./drivers.js";
 import { Operator, type OperatorOptions } from "./operator.js";
+import { withRobotPage } from "./page/robot-page.js";
 
 export interface TeleoperationOptions extends DriveOptions, OperatorOptions {}
 
@@ -11,7 +12,11 @@ export interface Teleoperation<Result = SessionResult> extends Driving<Result> {
 }
 
 /** Starts following a person or a program through the gate. With "stdin" or "keyboard", the end of `input` ends it. */
-export async function startTeleoperation(options: TeleoperationOptions): Promise<Teleoperation> {
+export function startTeleoperation(options: TeleoperationOptions): Promise<Teleoperation> {
+  return withRobotPage(options, () => teleoperate(options));
+}
+
+async function teleoperate(options: TeleoperationOptions): Promise<Teleoperation> {
   const robot = loadRobot(options.robot);
   const parts = await connect(robot, options);
   const operator = await closingOnError(parts.driver, () => Operator.open(robot, parts, options));

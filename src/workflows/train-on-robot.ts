@@ -19,6 +19,7 @@ import type { RobotRunRecord } from "./on-robot/robot-run.js";
 import { Operator, type OperatorOptions } from "./operator.js";
 import type { Teleoperation } from "./teleoperate.js";
 import type { TrainOptions } from "./train.js";
+import { withRobotPage } from "./page/robot-page.js";
 
 export interface RobotResumeOptions
   extends
@@ -97,23 +98,30 @@ export async function resumeRobotTraining(folder: string, options: RobotResumeOp
   return start({ ...experiment, settings, code }, options, { out: folder, from: folder, resumes: true });
 }
 
-async function start(
-  given: Experiment,
-  options: RobotResumeOptions,
-  { from, ...setup }: Pick<LearnerSetup, "out" | "demos" | "demoRewards" | "resumes"> & { from: string | undefined },
-): Promise<RobotTraining> {
+type RunSetup = Pick<LearnerSetup, "out" | "demos" | "demoRewards" | "resumes"> & { from: string | undefined };
+
+function start(given: Experiment, options: RobotResumeOptions, setup: RunSetup): Promise<RobotTraining> {
   const { source, name, environment } = given;
   if (source.kind !== "robot")
     throw new InputError(`Training on a robot needs an experiment with a robot and a task, not ${name}.`);
+  const robot = options.robot ?? (environment as { robot: string }).robot;
+  return withRobotPage({ ...options, robot }, () => practise(given, { ...options, robot }, setup));
+}
+
+async function practise(
+  given: Experiment,
+  options: RobotResumeOptions & Pick<DriveOptions, "robot">,
+  { from, ...setup }: RunSetup,
+): Promise<RobotTraining> {
+  const { source, name } = given;
   const threads = given.settings.threads ?? Math.max(1, Math.min(8, availableParallelism() - 1));
   const experiment = {
     ...given,
     settings: { ...given.settings, threads },
     code: { ...given.code, python: options.python },
   };
-  const robotFile = options.robot ?? (environment as { robot: string }).robot;
   const earlier = from === undefined ? undefined : (await loadPolicy(from)).spec;
-  const taskOptions = { ...options, robot: robotFile, taskFile: experiment.code.taskFile };
+  const taskOptions = { ...options, taskFile: experiment.code.taskFile };
   const { robot, parts, live } = await connectTask({ name, source }, taskOptions, ({ parts, live }) => {
     if (parts.driver.spec.physical && !parts.mayMove)
       throw new InputError("Training moves the robot, so it needs --arm.");

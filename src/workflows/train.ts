@@ -5,6 +5,7 @@ import type { Reporter } from "../core/reporter.js";
 import type { Demonstration } from "../learn/learner.js";
 import { sacSettingsSchema } from "../learn/settings.js";
 import { Training } from "../learn/training.js";
+import type { PageOptions } from "../monitor/page/pairing.js";
 import { replaceFile } from "../store/atomic.js";
 import { Checkpoint } from "../store/checkpoint.js";
 import { RunFolder } from "../store/run-folder.js";
@@ -14,6 +15,7 @@ import { openEnvironment } from "./environments.js";
 import type { Evaluation } from "./evaluate.js";
 import { resolveExperiment } from "./experiment.js";
 import type { Experiment, ExperimentInput } from "./experiment.js";
+import type { TrainingPage } from "./page/training-page.js";
 import type { RobotSource } from "./robot-environment.js";
 import { RunKeeper } from "./run-keeper.js";
 import type { RunRecord } from "./run-keeper.js";
@@ -32,6 +34,8 @@ export interface ResumeOptions extends EngineChoice {
   readonly signal?: AbortSignal;
   /** Called before the first step and after each. */
   readonly onProgress?: (progress: TrainingProgress) => void;
+  /** Serves the web page, and reports its link. `{}` is port 7781 on loopback. */
+  readonly page?: PageOptions | undefined;
 }
 
 export interface TrainOptions extends ResumeOptions {
@@ -78,7 +82,7 @@ export async function train(experiment: string | ExperimentInput, options: Train
   };
 
   // The folder is made only once the environment has opened, so that a mistake leaves nothing behind.
-  return withTraining(record, options, async (training) => {
+  return withTraining(record, options, async (training, page) => {
     for (const demonstration of shown) training.learner.demonstrate(demonstration);
     const { cloningUpdates } = resolved.settings.sac;
     if (cloningUpdates > 0) options.report?.(`Cloning the demonstrations for ${cloningUpdates} updates`);
@@ -86,7 +90,7 @@ export async function train(experiment: string | ExperimentInput, options: Train
     const folder = options.out === undefined ? RunFolder.next(resolved.name) : new RunFolder(options.out);
     return folder.whileLocked(() => {
       folder.checkUnused();
-      return run(folder, record, training, options);
+      return run(folder, record, training, options, page);
     });
   });
 }
@@ -125,13 +129,13 @@ export async function resume(path: string, options: ResumeOptions = {}): Promise
       demonstratedSteps,
     };
     return await folder.whileLocked(() =>
-      withTraining(record, options, async (training) => {
+      withTraining(record, options, async (training, page) => {
         await training.restore(checkpoint.load);
         if (!Number.isInteger(steps) || steps + experiment.settings.copies <= training.steps) {
           throw new InputError(`--steps is the total to reach, but this run is at ${training.steps}, past ${steps}.`);
         }
         if (steps <= training.steps) options.report?.(`This run is complete. To go on, give --steps above ${steps}.`);
-        return run(folder, record, training, options);
+        return run(folder, record, training, options, page);
       }),
     );
   } finally {
@@ -142,7 +146,7 @@ export async function resume(path: string, options: ResumeOptions = {}): Promise
 async function withTraining<T>(
   record: RunRecord,
   options: ResumeOptions,
-  use: (training: Training) => Promise<T>,
+  use: (training: Training, page: TrainingPage | undefined) => Promise<T>,
 ): Promise<T> {
   const { source, code, settings } = record.experiment;
   const engine = await chooseEngine({ ...options, python: code.python, threads: settings.threads });
@@ -151,7 +155,10 @@ async function withTraining<T>(
     // Loaded only here, so that a program which just runs policies never loads TensorFlow.js.
     import("../learn/learner.js"),
   ]);
+  let page: TrainingPage | undefined;
   try {
+    if (options.page)
+      page = await (await import("./page/training-page.js")).openTrainingPage(options.page, options.report);
     const learner = await Learner.start(
       environment.spec,
       settings.sac,
@@ -159,9 +166,9 @@ async function withTraining<T>(
       settings.seed,
       record.demonstratedSteps,
     );
-    return await use(new Training(environment, learner, settings.seed)).finally(() => learner.session.close());
+    return await use(new Training(environment, learner, settings.seed), page).finally(() => learner.session.close());
   } finally {
-    await environment.close();
+    await Promise.all([environment.close(), page?.close()]);
   }
 }
 
@@ -170,6 +177,7 @@ async function run(
   record: RunRecord,
   training: Training,
   options: ResumeOptions,
+  page: TrainingPage | undefined,
 ): Promise<TrainResult> {
   const { report = () => {}, onProgress, signal } = options;
   const { environment, settings } = record.experiment;
@@ -188,6 +196,7 @@ async function run(
 
   const startMs = performance.now();
   const keeper = new RunKeeper(folder, record, training, { report, signal });
+  page?.show(folder.path);
   const showProgress = (): void =>
     onProgress?.({ steps: training.steps, totalSteps: settings.steps, meanReturn: keeper.meanReturn });
   try {

@@ -79,7 +79,7 @@ export class ControlServer {
   }
 
   async close(): Promise<void> {
-    this.#post({ kind: "close" });
+    this.#post({ kind: "close", status: this.#controlled?.status() });
     await this.#exited;
   }
 

@@ -7,7 +7,7 @@ import type { ControlAnswer, ControlRequest, FromServer, RobotSample, ToServer }
 const mostUnanswered = 64;
 
 /** The control loop, as the server's thread sees it. */
-export class LoopLink extends EventEmitter<{ sample: [RobotSample]; close: [] }> {
+export class LoopLink extends EventEmitter<{ sample: [RobotSample]; close: [SessionStatus | undefined] }> {
   latest: RobotSample | undefined;
   readonly #port: MessagePort;
   readonly #unanswered: ((answer: ControlAnswer) => void)[] = [];
@@ -26,7 +26,7 @@ export class LoopLink extends EventEmitter<{ sample: [RobotSample]; close: [] }>
       } else if (message.kind === "answer") {
         this.#unanswered.shift()!(message.answer);
         if (this.#unanswered.length === 0) this.#lastStop = undefined;
-      } else this.emit("close");
+      } else this.emit("close", message.status);
     });
   }
 

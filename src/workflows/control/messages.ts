@@ -46,4 +46,4 @@ export type FromServer =
 export type ToServer =
   | { readonly kind: "sample"; readonly sample: RobotSample }
   | { readonly kind: "answer"; readonly answer: ControlAnswer }
-  | { readonly kind: "close" };
+  | { readonly kind: "close"; readonly status: SessionStatus | undefined };

@@ -3,6 +3,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../core/errors.js";
 import { EventStream } from "../../monitor/http/event-stream.js";
 import { type Route, startListener } from "../../monitor/http/listener.js";
+import { pageRoute } from "../../monitor/page/route.js";
 import { LoopLink } from "./loop-link.js";
 import type { FromServer, ServerSetup } from "./messages.js";
 
@@ -12,11 +13,13 @@ const port = parentPort!;
 const loop = new LoopLink(port, setup.sampleWaits);
 const live = new EventStream();
 loop.on("sample", (sample) => live.send("sample", sample));
+loop.once("close", (status) => status && live.send("end", status));
 
 const routes: Route[] = [
   { method: "GET", path: "/api/live", access: "read", handle: ({ response }) => live.add(response, { robot }) },
   { method: "POST", path: "/api/stop", access: "stop", handle: () => loop.stop() },
 ];
+if (setup.ui) routes.push(pageRoute("robot"));
 
 try {
   const listener = await startListener({ address, token, routes });
