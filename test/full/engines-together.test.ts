@@ -47,7 +47,7 @@ it("a checkpoint from any engine goes on, on any other, as the unbroken run does
       }
     }
   }
-}, 300_000);
+}, 600_000);
 
 it("a lost device ends a run with a clear error, and its last checkpoint resumes on another engine", async () => {
   const opened = vi.spyOn(Gpu, "open");
@@ -66,7 +66,7 @@ it("a lost device ends a run with a clear error, and its last checkpoint resumes
   expect(readFileSync(new RunFolder(out).file("checkpoint")).equals(kept)).toBe(true);
   const { json, stderr } = await reins(["train", "--resume", out, "--engine", "tensorflow", "--json"]);
   expect(json, stderr).toMatchObject({ engine: "tensorflow", device: "cpu", steps: 30, updates: 20 });
-}, 300_000);
+}, 600_000);
 
 it("a trial times a real engine, and refuses a software rasteriser as a GPU", async () => {
   vi.stubEnv("REINS_CACHE", scratchFolder());

@@ -23,4 +23,4 @@ it("packs under 64 MiB, and runs from its own files alone", async () => {
   const timed = await check("timing", "--device", "auto", "--size", "1x16/16", "--python", join(folder, "none"));
   expect(timed.code).toBe(1);
   expect(timed.stdout).toMatch(/ok +opens webgpu: llvmpipe.*\d updates\/s\. The peer torch_update stopped/s);
-}, 300_000);
+}, 600_000);

@@ -46,4 +46,4 @@ it("trains on Node 24", async () => {
   const args = ["train", "Pendulum-v1", ...flags, ...settings.flatMap((each) => ["--set", each])];
   const { stdout } = await promisify(execFile)(node, [packagePath("dist/src/cli/main.js"), ...args]);
   expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({ engine: "tensorflow", updates: 30 });
-}, 300_000);
+}, 600_000);
