@@ -3,7 +3,7 @@ import { afterEach, beforeAll, expect, it, onTestFinished, vi } from "vitest";
 import { webGpuEngine } from "../../src/engines/webgpu/engine.js";
 import { Gpu } from "../../src/engines/webgpu/gpu.js";
 import { trace } from "../../src/graph/trace.js";
-import { engineChecks, expectSameAsReference } from "../support/engine-checks.js";
+import { expectSameAsReference } from "../support/engine-checks.js";
 import { engineConformance } from "../support/engine-conformance.js";
 import { useLavapipe } from "../support/engine-installs.js";
 import { advanceTo, pointEnvironment, startTraining } from "../support/learning.js";
@@ -21,8 +21,14 @@ engineConformance("the webgpu engine, fitted to a large GPU", () => largeGpu, {
 });
 
 it("matches the reference with the largest tiles", async () => {
-  const check = engineChecks["matches the reference on flat, narrow and deep products, and on long reductions"];
-  await expect(check(fittedTo({ busyGroups: 1 }))).resolves.toBeUndefined();
+  // Both end part way through a tile. The first has two by two blocks to a workgroup, and the second one.
+  const product = (name, rows, depth, columns) => (state) => {
+    const matrix = (part, shape) => state.read({ name: name + part, shape, initial: (random) => random.normal() });
+    const value = tf.abs(tf.matMul(matrix("Left", [rows, depth]), matrix("Right", [depth, columns])));
+    state.write({ name, shape: value.shape }, value);
+  };
+  const steps = { double: product("double", 129, 33, 131), single: product("single", 70, 40, 66) };
+  await expectSameAsReference(fittedTo({ busyGroups: 1 }), steps, ["double", "single"]);
 });
 
 it("matches the reference when replay spans several buffers, and a dispatch can bind only a few", async () => {
