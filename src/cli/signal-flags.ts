@@ -6,7 +6,7 @@ export interface SignalFlags {
   readonly signal?: SignalValues;
 }
 
-function numbers(text: string): number[] {
+export function numbers(text: string): number[] {
   const values = text
     .replace(/^\s*\[|\]\s*$/g, "")
     .split(",")

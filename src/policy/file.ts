@@ -2,8 +2,8 @@
 import { InputError, messageOf } from "../core/errors.js";
 import type { Policy, PolicySpec } from "../core/policy.js";
 import type { Space } from "../core/spaces.js";
-import { compileNetwork } from "./network.js";
-import type { PolicyNetwork } from "./network.js";
+import { compileNetwork, compilePortable, linkNetwork } from "./network.js";
+import type { PolicyNetwork, PortableNetwork } from "./network.js";
 import { fromOnnx } from "./onnx-read.js";
 import { decodeModel, encodeModel } from "./onnx-schema.js";
 import { toOnnx } from "./onnx-write.js";
@@ -61,7 +61,7 @@ function checkTestVectors({ spec, act }: { spec: PolicySpec; act: Policy["act"] 
 }
 
 /** Compiles a policy and checks it against its test vectors. `label` names it in errors. */
-export function decodePolicy(bytes: Uint8Array, label: string): Policy {
+export function decodePolicy(bytes: Uint8Array, label: string): Policy & { readonly network: PortableNetwork } {
   try {
     const { graph, metadata } = decodeModel(bytes);
     const entry = (name: string): unknown => {
@@ -79,10 +79,11 @@ export function decodePolicy(bytes: Uint8Array, label: string): Policy {
     const stored = entry("spec") as PolicySpec;
     const spec = { ...stored, observation: withOpenBounds(stored.observation), action: withOpenBounds(stored.action) };
     const size = spec.observation.names.length;
-    const policy = {
-      spec,
-      act: compileNetwork(fromOnnx(graph!, { input: "observation", dims: [1, size], output: "action" }), size),
-    };
+    const network = compilePortable(
+      fromOnnx(graph!, { input: "observation", dims: [1, size], output: "action" }),
+      size,
+    );
+    const policy = { spec, network, act: linkNetwork(network) };
     checkTestVectors(policy, entry("tests") as TestVector[]);
     return policy;
   } catch (error) {

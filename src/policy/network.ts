@@ -1,4 +1,4 @@
-import { compile } from "../engines/cpu/compile.js";
+import { compile, type Compiled } from "../engines/cpu/compile.js";
 import { link } from "../engines/cpu/link.js";
 import type { Policy } from "../core/policy.js";
 import { nodesOf } from "../graph/graph.js";
@@ -10,8 +10,19 @@ export interface PolicyNetwork {
   readonly weights: ReadonlyMap<string, Float32Array>;
 }
 
+/** Compiled code and its shared memory, which can be sent to another thread without copying. */
+export interface PortableNetwork {
+  readonly compiled: Compiled;
+  readonly input: Float32Array;
+  readonly output: Float32Array;
+}
+
 /** Compiles a network to WebAssembly alone, which gives the same bits on every machine. */
-export function compileNetwork({ action, weights }: PolicyNetwork, observationSize: number): Policy["act"] {
+export function compileNetwork(network: PolicyNetwork, observationSize: number): Policy["act"] {
+  return linkNetwork(compilePortable(network, observationSize));
+}
+
+export function compilePortable({ action, weights }: PolicyNetwork, observationSize: number): PortableNetwork {
   const graph = new Map([["action", action]]);
   const variables = new Map([
     ["observation", [1, observationSize]],
@@ -23,9 +34,11 @@ export function compileNetwork({ action, weights }: PolicyNetwork, observationSi
     { blas: false, mostThreads: 1 },
   );
   for (const [name, values] of weights) if (variables.has(name)) memory.variable(name).set(values);
-  const [run] = link(compiled, 0);
-  const [input, output] = [memory.variable("observation"), memory.variable("action")];
+  return { compiled, input: memory.variable("observation"), output: memory.variable("action") };
+}
 
+export function linkNetwork({ compiled, input, output }: PortableNetwork): Policy["act"] {
+  const [run] = link(compiled, 0);
   return (observation, result) => {
     if (observation.length !== input.length || result.length !== output.length) {
       throw new RangeError(

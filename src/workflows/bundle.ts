@@ -43,7 +43,7 @@ export interface BundleResult {
 type Files = Map<string, string | Uint8Array>;
 
 /** The run checks again, but a misfit is easier to mend before the bundle has been copied over. */
-async function checkFit(spec: PolicySpec, robot: RobotFile, options: BundleOptions): Promise<void> {
+export async function checkFit(spec: PolicySpec, robot: RobotFile, options: Omit<BundleOptions, "out">): Promise<void> {
   if (spec.source.kind !== "robot") throw new InputError(`This policy is for ${spec.name}, not for a robot.`);
   const source = parseRobotSource(spec.source);
   const differences = robotDifferences(source.robot, robot.limits, options.allowTighterLimits);

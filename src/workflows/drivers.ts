@@ -18,7 +18,7 @@ interface DriverEntry {
 
 const drivers: Record<string, DriverEntry> = {
   mujoco: { jointKeys: [], load: async () => (await import("./mujoco-driver.js")).openMujocoDriver },
-  ros: { jointKeys: [], load: async () => (await import("../../adapters/ros/driver.js")).openRosDriver },
+  ros: { jointKeys: [], load: async () => (await import("../../adapters/ros/exclusive.js")).openExclusiveRosDriver },
   feetech: { jointKeys: ["reversed"], load: async () => (await import("./servo-driver.js")).openServos },
   dynamixel: { jointKeys: ["reversed"], load: async () => (await import("./servo-driver.js")).openServos },
   board: {

@@ -1,5 +1,5 @@
 // Measures the command timeout that a robot file claims: drives slowly, falls silent, and times the stop.
-import { RosDriver } from "../../adapters/ros/driver.js";
+import { openExclusively } from "../../adapters/ros/exclusive.js";
 import type { CommandSettings, RosSettings } from "../../adapters/ros/settings.js";
 import { twistMapOf } from "../../adapters/ros/twist.js";
 import type { Driver, RobotState } from "../core/driver.js";
@@ -80,7 +80,7 @@ class TimeoutProbe implements Controller {
 }
 
 /** It has no `reset`, which a measurement does not need. */
-function withholding(driver: RosDriver, probe: TimeoutProbe): Driver {
+function withholding(driver: Driver, probe: TimeoutProbe): Driver {
   return {
     spec: driver.spec,
     state: driver.state,
@@ -88,7 +88,7 @@ function withholding(driver: RosDriver, probe: TimeoutProbe): Driver {
     read: (nowSeconds) => driver.read(nowSeconds),
     enable: (command) => driver.enable(command),
     write(command) {
-      if (!probe.withholds) driver.write(command);
+      if (!probe.withholds) void driver.write(command);
       probe.withholds = false;
     },
     release: () => driver.release(),
@@ -112,7 +112,7 @@ export async function measureTimeouts(
     if (mode === "effort") facts.push(`The timeout of ${topic} is not measured: no effort is safe to leave on.`);
     if (mode !== "velocity") continue;
     const probe = new TimeoutProbe(limits, command, allowedSeconds + overtimeSeconds);
-    const driver = withholding(await RosDriver.open(settings, {}), probe);
+    const driver = withholding(await openExclusively(settings, {}), probe);
     const parts = await connect(robot, { robot, driver, arm: true, report });
     const { fault } = await new Session({ ...parts, robot: { ...limits, onExit: "hold" }, controller: probe }).finished;
     if (fault) return void problems.push(`The timeout of ${topic} was not measured: ${fault.message}`);

@@ -194,6 +194,8 @@ export class Session {
     this.#phase = "moving";
     await this.#loop.arm();
     await this.#drive();
+    // A service outlives a task that is done.
+    if (this.#parts.waitForArm) this.#phase = "waiting";
   };
 
   async #drive(): Promise<void> {

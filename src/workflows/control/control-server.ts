@@ -7,7 +7,16 @@ import type { RobotDescription } from "../../robot/description/description.js";
 import type { TickView } from "../../robot/loop/observer.js";
 import type { SignalValues } from "../../robot/loop/task-signals.js";
 import type { Driving } from "../connect.js";
-import type { ControlAnswer, ControlRequest, FromServer, RobotSample, ServerSetup, ToServer } from "./messages.js";
+import type {
+  ControlAnswer,
+  ControlRequest,
+  FromServer,
+  RobotSample,
+  ServerSetup,
+  SwapSetup,
+  ToServer,
+} from "./messages.js";
+import type { CheckResult } from "./policy-check-thread.js";
 
 export const defaultControlPort = 7780;
 const sampleSeconds = 0.04;
@@ -19,10 +28,14 @@ export interface ControlOptions {
   readonly token?: string | undefined;
   /** Also serve the web page. */
   readonly ui?: boolean | undefined;
+  /** Take new policies, for `takePolicy`. */
+  readonly swapping?: SwapSetup | undefined;
 }
 
 export interface Controlled extends Omit<Driving<unknown>, "end"> {
   readonly setSignals?: (values: SignalValues, unixSeconds?: number) => void;
+  /** Called between two ticks, with a policy that has passed its check or with why one has not. */
+  readonly takePolicy?: (result: CheckResult) => void;
 }
 
 /** The loop's end of a robot's HTTP server. The server has a thread of its own, so no client can delay a tick. */
@@ -43,10 +56,10 @@ export class ControlServer {
     return server;
   }
 
-  private constructor(robot: RobotDescription, { listen, token = newToken(), ui = false }: ControlOptions) {
+  private constructor(robot: RobotDescription, { listen, token = newToken(), ui = false, swapping }: ControlOptions) {
     this.token = checkToken(token);
     this.address = parseAddress(listen, defaultControlPort);
-    const setup: ServerSetup = { robot, address: this.address, token, ui, sampleWaits: this.#sampleWaits };
+    const setup: ServerSetup = { robot, address: this.address, token, ui, swapping, sampleWaits: this.#sampleWaits };
     const worker = (this.#worker = startWorker(new URL("./server-thread.js", import.meta.url), setup));
     this.#exited = new Promise((resolve) => worker.once("exit", resolve));
     this.#ready = new Promise((resolve, reject) => {
@@ -70,10 +83,13 @@ export class ControlServer {
     return urlOf(this.address);
   }
 
-  /** Shows this robot and takes orders for it. The server closes once it has finished. */
-  attach(controlled: Controlled): void {
+  /**
+   * Shows this robot and takes orders for it, until it has finished. `sampled` is called only while the loop and the
+   * server are both working.
+   */
+  attach(controlled: Controlled, sampled?: (sample: RobotSample) => void): void {
     this.#controlled = controlled;
-    controlled.observe({ ticked: (tick) => this.#offerSample(tick, controlled) });
+    controlled.observe({ ticked: (tick) => this.#offerSample(tick, controlled, sampled) });
     const close = (): Promise<void> => this.close();
     controlled.finished.then(close, close);
   }
@@ -87,10 +103,12 @@ export class ControlServer {
     this.#worker.postMessage(message);
   }
 
-  #offerSample(tick: TickView, controlled: Controlled): void {
+  #offerSample(tick: TickView, controlled: Controlled, sampled?: (sample: RobotSample) => void): void {
     if (tick.seconds - this.#sampledSeconds < sampleSeconds || Atomics.exchange(this.#sampleWaits, 0, 1)) return;
     this.#sampledSeconds = tick.seconds;
-    this.#post({ kind: "sample", sample: sampleOf(tick, controlled) });
+    const sample = sampleOf(tick, controlled);
+    this.#post({ kind: "sample", sample });
+    sampled?.(sample);
   }
 
   #carryOut(request: ControlRequest): ControlAnswer {
@@ -100,7 +118,8 @@ export class ControlServer {
       if (request.kind === "order") {
         const refusal = controlled.order(request.order);
         if (refusal) return { refusal, code: 409 };
-      } else if (controlled.setSignals) controlled.setSignals(request.values as SignalValues, request.stamp as number);
+      } else if (request.kind === "policy") controlled.takePolicy!(request.result);
+      else if (controlled.setSignals) controlled.setSignals(request.values as SignalValues, request.stamp as number);
       else return { refusal: "This command takes no goals or signals.", code: 409 };
       return { status: controlled.status() };
     } catch (error) {

@@ -24,6 +24,8 @@ export class LoopLink extends EventEmitter<{ sample: [RobotSample]; close: [Sess
         this.#latestMs = performance.now();
         this.emit("sample", (this.latest = message.sample));
       } else if (message.kind === "answer") {
+        // So that a status asked for next agrees with this answer.
+        if (this.latest && "status" in message.answer) this.latest = { ...this.latest, ...message.answer.status };
         this.#unanswered.shift()!(message.answer);
         if (this.#unanswered.length === 0) this.#lastStop = undefined;
       } else this.emit("close", message.status);

@@ -1,7 +1,11 @@
+import type { PolicySpec } from "../../core/policy.js";
 import type { Address } from "../../monitor/http/address.js";
 import type { RobotDescription } from "../../robot/description/description.js";
 import type { Commander } from "../../robot/loop/controller.js";
 import type { Order, SessionStatus } from "../../robot/loop/session.js";
+import type { CheckResult } from "./policy-check-thread.js";
+
+export const mostSwappedBytes = 64 * 2 ** 20;
 
 /** One tick, and the session as it then stood. Each list has a value for each joint. In JSON, NaN is null. */
 export interface RobotSample extends SessionStatus {
@@ -21,7 +25,27 @@ export interface RobotSample extends SessionStatus {
   readonly engaged: number[];
 }
 
+export interface ServiceStatus extends RobotSample {
+  readonly robot: string;
+  readonly joints: string[];
+  /** Whether the loop is ticking. If not, the rest is its last state. */
+  readonly healthy: boolean;
+  /** The SHA-256 of the running policy's file, where it can be swapped. */
+  readonly policy: string | undefined;
+}
+
+/** What a new policy is checked against. */
+export interface SwapSetup {
+  readonly running: PolicySpec;
+  readonly sha256: string;
+  readonly limits: RobotDescription;
+  readonly allowTighterLimits: boolean;
+  /** Where one that passes is saved. */
+  readonly keptPath: string;
+}
+
 export interface ServerSetup {
+  readonly swapping: SwapSetup | undefined;
   readonly robot: RobotDescription;
   readonly address: Address;
   readonly token: string;
@@ -33,6 +57,7 @@ export interface ServerSetup {
 
 export type ControlRequest =
   | { readonly kind: "order"; readonly order: Order }
+  | { readonly kind: "policy"; readonly result: CheckResult }
   | { readonly kind: "signals"; readonly values: Record<string, unknown>; readonly stamp: unknown };
 
 export type ControlAnswer = { readonly status: SessionStatus } | { readonly refusal: string; readonly code: number };

@@ -6,6 +6,7 @@ import { type Route, startListener } from "../../monitor/http/listener.js";
 import { pageRoute } from "../../monitor/page/route.js";
 import { LoopLink } from "./loop-link.js";
 import type { FromServer, ServerSetup } from "./messages.js";
+import { controlRoutes } from "./routes.js";
 
 const setup = workerData as ServerSetup;
 const { robot, address, token } = setup;
@@ -18,6 +19,7 @@ loop.once("close", (status) => status && live.send("end", status));
 const routes: Route[] = [
   { method: "GET", path: "/api/live", access: "read", handle: ({ response }) => live.add(response, { robot }) },
   { method: "POST", path: "/api/stop", access: "stop", handle: () => loop.stop() },
+  ...controlRoutes(loop, setup),
 ];
 if (setup.ui) routes.push(pageRoute("robot"));
 
