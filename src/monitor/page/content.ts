@@ -20,6 +20,8 @@ export interface ChartLayout {
   readonly limits?: readonly number[];
   /** Values of x that are marked. */
   readonly dividers?: readonly number[];
+  /** For the legend, where a value that changes fast should keep its width. */
+  readonly decimals?: number;
   readonly wide?: boolean;
   readonly logarithmic?: boolean;
 }

@@ -25,6 +25,7 @@ export function jointChart(joint: ShownJoint): ChartLayout {
     unit: { position: unit, velocity: `${unit}/s`, effort: unit === "rad" ? "N m" : "N" }[mode],
     xUnit: "s",
     limits: limitsOf(joint),
+    decimals: 3,
     lines: [
       { label: "limited", colour: 1, style: "shade" },
       { label: "requested", colour: 1, style: "dashed" },

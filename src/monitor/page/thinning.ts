@@ -41,8 +41,7 @@ export class Thinner {
   readonly #columns: number;
   readonly #mostBuckets: number;
   #buckets: Bucket[] = [];
-  /** Two rows fit in a bucket without loss. */
-  #rowsPerBucket = 2;
+  #rowsPerBucket = 1;
 
   constructor(columns: number, mostRows: number) {
     this.#columns = columns;

@@ -40,6 +40,10 @@ export function recordingSheet(episodes: readonly Episode[], label: string): She
       previous = seconds;
       endSeconds = seconds + 1 / rate;
     }
+    // A gap, since the robot did not jump from here to the next episode's start.
+    if (ticks > 0 && episode !== episodes.at(-1)) {
+      for (const thinner of thinners) thinner.add(previous + 0.5 / rate, row.fill(NaN));
+    }
     return { episode, ticks, limited, span: [startSeconds, endSeconds] as const };
   });
 

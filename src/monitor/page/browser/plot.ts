@@ -75,8 +75,10 @@ export class Plot {
       swatch.style.color = colourOf(line);
       return element("li", "", swatch, line.label, this.#values[index]);
     });
-    const caption = element("figcaption", "", name, this.#pointedAt);
-    this.card = element("figure", wide ? "wide" : "", caption, area, element("ul", "legend", ...keys));
+    const shadeKeys = keys.filter((_, index) => lines[index].style === "shade");
+    const caption = element("figcaption", "", name, this.#pointedAt, element("ul", "legend", ...shadeKeys));
+    const legend = element("ul", "legend", ...keys.filter((key) => !shadeKeys.includes(key)));
+    this.card = element("figure", wide ? "wide" : "", caption, area, legend);
 
     const withLimits = (_: uPlot, low: number | null, high: number | null): uPlot.Range.MinMax => {
       const values = [low, high, ...limits].filter((value) => value !== null);
@@ -127,16 +129,17 @@ export class Plot {
   }
 
   #showValues({ cursor, data }: uPlot): void {
-    const { lines, xUnit } = this.#layout;
+    const { lines, xUnit, decimals } = this.#layout;
     const pointed = cursor.idx ?? null;
-    const x = pointed === null ? undefined : data[0][pointed];
+    const x = data[0][pointed ?? (xUnit === "steps" ? data[0].length - 1 : -1)] as number | undefined;
     setText(this.#pointedAt, x === undefined ? "" : `${xUnit === "s" ? x.toFixed(2) : formatNumber(x)} ${xUnit}`);
     lines.forEach(({ style }, line) => {
       const column = data[line + 1];
       // Where tables were joined, a line has holes at the others' steps.
       let row = pointed ?? column.length - 1;
       while (row > 0 && column[row] === undefined) row--;
-      if (style !== "shade") setText(this.#values[line], formatNumber(column[row]));
+      const value = column[row];
+      if (style !== "shade") setText(this.#values[line], (decimals && value?.toFixed(decimals)) || formatNumber(value));
     });
   }
 }

@@ -100,7 +100,7 @@ class RobotView {
 
   setLink(link: LinkState): void {
     this.#link = link;
-    if (link === "ended") this.#stop.settle();
+    this.#stop.setEnded(link === "ended");
     this.#showState();
   }
 

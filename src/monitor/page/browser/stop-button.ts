@@ -14,12 +14,14 @@ export class StopButton {
     "Use the hardware stop. This page keeps trying.",
   );
   #isWanted = false;
+  #hasEnded = false;
 
   constructor() {
     this.warning.hidden = true;
     this.warning.setAttribute("role", "alert");
-    // A finger that slides or stays down makes no click.
-    this.button.onpointerdown = this.button.onclick = () => this.#press();
+    // A finger that slides or stays down makes no click, and a keyboard or screen reader makes only a click.
+    this.button.onpointerdown = () => this.#press();
+    this.button.onclick = ({ detail }) => void (detail === 0 && this.#press());
     addEventListener("keydown", (event) => {
       if (event.key !== " " && event.key !== "Escape") return;
       event.preventDefault();
@@ -27,15 +29,20 @@ export class StopButton {
     });
   }
 
-  /** There is nothing left to stop. */
-  settle(): void {
+  /** Once the run has ended, a press is still sent, but needs no answer. */
+  setEnded(hasEnded: boolean): void {
+    this.#hasEnded = hasEnded;
+    if (hasEnded) this.#settle();
+  }
+
+  #settle(): void {
     this.#isWanted = false;
     this.warning.hidden = true;
   }
 
   #press(): void {
     const isRetrying = this.#isWanted;
-    this.#isWanted = true;
+    this.#isWanted = !this.#hasEnded;
     void this.#send(!isRetrying);
   }
 
@@ -51,7 +58,7 @@ export class StopButton {
       () => false,
     );
     clearTimeout(timer);
-    if (isConfirmed) return this.settle();
+    if (isConfirmed) return this.#settle();
     warn();
     if (retries) setTimeout(() => void (this.#isWanted && this.#send(true)), retryMs);
   }
