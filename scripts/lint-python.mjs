@@ -11,7 +11,7 @@ const fix = process.argv.includes("--fix");
 for (const args of [
   ["ruff", "format", "--config", config, ...(fix ? [] : ["--check"])],
   ["ruff", "check", "--config", config, ...(fix ? ["--fix"] : [])],
-  ["mypy", "--config-file", config, "adapters/mujoco"],
+  ["mypy", "--config-file", config, "adapters/mujoco", "adapters/python-client"],
 ]) {
   if (spawnSync(python, ["-m", ...args], { cwd, stdio: "inherit" }).status !== 0) process.exitCode = 1;
 }

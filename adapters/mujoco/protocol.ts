@@ -78,12 +78,12 @@ const savedFormat = 1;
 const schema = readFileSync(packagePath("adapters", "mujoco", "reins.proto"), "utf8");
 const { root } = protobuf.parse(schema);
 
-interface Codec<Message> {
+export interface Codec<Message> {
   encode(message: Message): Uint8Array;
   decode(bytes: Uint8Array): Message;
 }
 
-function codec<Message extends object>(name: string): Codec<Message> {
+export function codec<Message extends object>(name: string): Codec<Message> {
   const type = root.lookupType(name);
   return {
     encode: (message) => type.encode(message).finish(),

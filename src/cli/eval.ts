@@ -7,7 +7,7 @@ export function addEvalCommand(program: Command): void {
     .command("eval")
     .description("score a policy in simulation")
     .argument("<policy>", "a policy file, or a run folder for its latest")
-    .option("--env <id>", "a Gymnasium id (default: the environment that it was trained in)")
+    .option("--env <id>", "a Gymnasium id or a served ws:// address (default: the environment that it was trained in)")
     .option("--episodes <n>", "how many episodes", wholeNumber(1, 1_000_000), 10)
     .option("--seed <n>", "the first episode's seed", wholeNumber(0), 0)
     .option("--video <file>", "write a video, such as out.mp4")

@@ -61,7 +61,10 @@ export function addTrainCommand(program: Command): void {
   const command = program
     .command("train")
     .description("train a policy, in simulation or on a robot")
-    .argument("[experiment]", "an experiment file, or a Gymnasium id such as HalfCheetah-v5 or my_module:MyEnv")
+    .argument(
+      "[experiment]",
+      "an experiment file, a Gymnasium id such as HalfCheetah-v5 or my_module:MyEnv, or a served ws:// address",
+    )
     .option("--steps <n>", "total steps, over all copies", wholeNumber(0))
     .option("--seed <n>", "seed for everything random", wholeNumber(0))
     .option("--out <dir>", "the run's folder (default: a new one under runs/)")

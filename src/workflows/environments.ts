@@ -10,6 +10,8 @@ export interface LocalCode {
   readonly python?: string;
   readonly moduleFolder?: string;
   readonly taskFile?: string;
+  /** The address of a `reins serve` to use, in place of a simulator on this machine. */
+  readonly served?: string;
 }
 
 export interface OpenEnvironmentOptions extends LocalCode {
@@ -17,11 +19,19 @@ export interface OpenEnvironmentOptions extends LocalCode {
   readonly report?: Reporter;
 }
 
+export function isAddress(text: unknown): text is string {
+  return typeof text === "string" && /^(ws|http)s?:\/\//i.test(text);
+}
+
 /** Opens a Gymnasium id, or the source that a policy or checkpoint was made in. */
 export async function openEnvironment(
   source: string | EnvironmentSource,
   options: OpenEnvironmentOptions = { copies: 1 },
 ): Promise<Environment> {
+  if (options.served !== undefined) {
+    const { openServedEnvironment } = await import("./serving/remote-environment.js");
+    return openServedEnvironment(options.served, { copies: options.copies, source });
+  }
   if (typeof source === "string" || source.kind === "gymnasium") {
     const { openGymnasium } = await import("../../adapters/mujoco/index.js");
     const named = typeof source === "string" ? { kind: "gymnasium", id: source, options: {} } : source;

@@ -4,11 +4,11 @@ import { InputError } from "../core/errors.js";
 import type { Policy, PolicySpec } from "../core/policy.js";
 import type { Reporter } from "../core/reporter.js";
 import { loadPolicy } from "../policy/load.js";
-import { openEnvironment } from "./environments.js";
+import { isAddress, openEnvironment } from "./environments.js";
 import type { LocalCode } from "./environments.js";
 
 export interface EvaluateOptions extends LocalCode {
-  /** A Gymnasium id. By default, the environment that the policy was trained in. */
+  /** A Gymnasium id, or the address of a `reins serve`. By default, the environment that the policy was trained in. */
   readonly env?: string;
   /** 10 by default. */
   readonly episodes?: number;
@@ -116,7 +116,11 @@ export async function evaluate(policyOrPath: Policy | string, options: EvaluateO
   const policy = typeof policyOrPath === "string" ? await loadPolicy(policyOrPath) : policyOrPath;
   const watched = video !== undefined || view;
   const copies = watched ? 1 : Math.min(episodes, mostEvaluationCopies);
-  const environment = await openEnvironment(options.env ?? policy.spec.source, { ...options, copies });
+  const environment = isAddress(options.env)
+    ? await (
+        await import("./serving/remote-environment.js")
+      ).openServedEnvironment(options.env, { copies, policy: policy.spec })
+    : await openEnvironment(options.env ?? policy.spec.source, { ...options, copies });
   try {
     checkSizes(policy.spec, environment.spec);
     if (!watched) return await playEpisodes(policy, environment, { episodes, seed, report });

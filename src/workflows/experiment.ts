@@ -8,7 +8,7 @@ import type { Reporter } from "../core/reporter.js";
 import { presets } from "../learn/presets.js";
 import type { Preset, PresetName } from "../learn/presets.js";
 import { sacSettingsSchema } from "../learn/settings.js";
-import type { LocalCode } from "./environments.js";
+import { isAddress, type LocalCode } from "./environments.js";
 
 const settingsFields = {
   steps: z.int().min(0).default(100_000),
@@ -51,12 +51,13 @@ export interface Experiment {
 }
 
 /** The settings that the user did not write come from the preset. */
-function withPreset(written: Written, config: Config, isRobot: boolean): Settings {
+function withPreset(written: Written, config: Config, isRobot: boolean, sacDefaults: object = {}): Settings {
   const { steps, seed, threads, checkpointSeconds, evaluation } = written;
   const preset: Preset = presets[written.preset];
   const sac = sacSettingsSchema.parse({
     ...preset.sac,
     ...(isRobot && preset.robotSac),
+    ...sacDefaults,
     ...(config.at("sac").value as object),
   });
   if (sac.learnTemperature && sac.temperature === 0) {
@@ -83,6 +84,27 @@ function withPreset(written: Written, config: Config, isRobot: boolean): Setting
   };
 }
 
+/** Each step takes a real tick and has to be learned from within it, and exploration must not shake the robot. */
+const realTime = { steps: 10_000, sac: { updatesPerStep: 1, randomSteps: 500, noiseCorrelation: 0.8 } };
+
+async function resolveServed(address: string, config: Config, fileStem: string | undefined): Promise<Experiment> {
+  const { env, ...written } = config.parse(gymnasiumSchema.omit({ envOptions: true }));
+  const { describeServed } = await import("./serving/remote-environment.js");
+  const { name, source, isRealTime } = await describeServed(address);
+  if (isRealTime) {
+    if ((written.copies ??= 1) > 1) throw config.at("copies").error("a served robot is one copy.");
+    if (config.at("evaluation", "episodes").value) {
+      throw config
+        .at("evaluation", "episodes")
+        .error("a served robot is not evaluated while it trains. Use `reins eval`.");
+    }
+    written.evaluation.episodes = 0;
+    if (config.at("steps").value === undefined) written.steps = realTime.steps;
+  }
+  const settings = withPreset(written, config, source.kind === "robot", isRealTime ? realTime.sac : {});
+  return { name: fileStem ?? name, settings, environment: { env }, source, code: { served: address } };
+}
+
 function namesFile(text: string): boolean {
   return /\.(ya?ml|json)$/i.test(text) || (existsSync(text) && statSync(text).isFile());
 }
@@ -99,6 +121,8 @@ export async function resolveExperiment(
     : Config.fromObject(typeof experiment === "string" ? { env: experiment } : experiment, "experiment", { overrides });
   const fileStem = file && basename(file, extname(file));
 
+  const address = config.at("env").value;
+  if (isAddress(address)) return resolveServed(address, config, fileStem);
   if (config.at("robot").value === undefined && config.at("task").value === undefined) {
     const { env, envOptions, ...written } = config.parse(gymnasiumSchema);
     return {

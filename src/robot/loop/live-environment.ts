@@ -15,6 +15,11 @@ import type { SignalValues } from "./task-signals.js";
  * that comes more than half a tick after its observation is late, and between episodes the robot holds.
  */
 export class LiveEnvironment implements Environment {
+  /** Whether the robot holds for a late action as long as it takes. Otherwise lateness that goes on latches a stop. */
+  isPatient = false;
+  /** How many actions came too late for their tick, the first of each episode aside. */
+  lateActions = 0;
+
   readonly #loop: Loop;
   readonly #live: LiveTask;
   readonly #drawsGoals: boolean;
@@ -104,6 +109,7 @@ export class LiveEnvironment implements Environment {
     if (!this.#isRunning) {
       throw new ReinsError(`The episode has ended or has not begun: call reset. ${this.fault?.message ?? ""}`.trim());
     }
+    if (this.#hasActed && !this.#onAction) this.lateActions++;
     this.#action = actions.slice();
     this.#hasActed = true;
     this.#onAction?.();
@@ -149,7 +155,7 @@ export class LiveEnvironment implements Environment {
     const action = this.#action;
     this.#action = this.#onAction = null;
     if (action) return this.#live.command(action);
-    return this.#hasActed ? "missed" : "hold";
+    return this.#hasActed && !this.isPatient ? "missed" : "hold";
   }
 
   #nextObservation(): Promise<void> {
