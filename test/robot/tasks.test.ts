@@ -88,6 +88,21 @@ describe("observations", () => {
     expectClose(observe(), [0.005 / 0.2525, 0.002 / 0.0425], 1e-6);
   });
 
+  test("a goal's step turns the joints together, and none past its range", async () => {
+    const { state, observe } = await compose({ goal, observe: ["goalStep"] });
+    const handAt = (shoulder, elbow) => [
+      0.3 * Math.cos(shoulder) + 0.2 * Math.cos(shoulder + elbow),
+      0,
+      0.5 - 0.3 * Math.sin(shoulder) - 0.2 * Math.sin(shoulder + elbow),
+    ];
+    state.position.set([0, 1.2]);
+    state.signal("goal").set(handAt(-0.05, 1.3));
+    expectClose(observe(), [-0.05, 0.1], 0.002);
+    state.position.set([0, 1.45]);
+    state.signal("goal").set(handAt(-0.1, 1.7));
+    expect(observe()[1]).toBeCloseTo(0.05, 6);
+  });
+
   test("a frame gives a point from the link's origin, and a direction along its axes", async () => {
     const observe = ["goal", "goalOffset"].map((of) => ({ of, frame: "fore" }));
     const seen = await compose({ goal, observe });

@@ -1,8 +1,16 @@
+import type { Range } from "../../core/limits.js";
 import type { Kinematics } from "./kinematics.js";
 import type { Site } from "./model.js";
 
-/** Keeps a joint that can do little from being asked for a great turn, in metres per radian. */
-const damping = 0.01;
+export interface SolverOptions {
+  /** A point to keep straight above the tip, where that can be done. */
+  readonly above?: Site | undefined;
+  /** Keeps a joint that can do little from being asked for a great turn, in metres per radian. */
+  readonly damping?: number;
+  /** For each joint that it moves, the positions to keep within. */
+  readonly ranges?: readonly Range[];
+}
+
 /** How much a metre of lean counts beside a metre of the tip's own error. */
 const leanWeight = 0.15;
 const iterations = 3;
@@ -15,9 +23,20 @@ export class TipSolver {
   /** The normal equations, each row with its right-hand side last. */
   readonly #system: Float64Array;
   readonly #row: Float64Array;
+  readonly #damping: number;
+  readonly #ranges: readonly Range[];
 
-  /** It moves `joints`, out of `jointCount`. `above` is a point to keep straight above the tip, where that can be done. */
-  constructor(kinematics: Kinematics, jointCount: number, joints: readonly number[], tip: Site, above?: Site) {
+  /** It moves `joints`, out of `jointCount`. */
+  constructor(
+    kinematics: Kinematics,
+    jointCount: number,
+    joints: readonly number[],
+    tip: Site,
+    options: SolverOptions = {},
+  ) {
+    const { above, damping = 0.01, ranges = joints.map((): Range => [-Infinity, Infinity]) } = options;
+    this.#damping = damping;
+    this.#ranges = ranges;
     this.#kinematics = kinematics;
     this.#joints = joints;
     this.#points = (above ? [tip, above] : [tip]).map(({ body, position }) => ({
@@ -50,7 +69,10 @@ export class TipSolver {
         this.#addRow();
       }
       this.#eliminate();
-      for (let at = 0; at < size; at++) pose[joints[at]] += this.#system[at * (size + 1) + size];
+      for (let at = 0; at < size; at++) {
+        const moved = pose[joints[at]] + this.#system[at * (size + 1) + size];
+        pose[joints[at]] = Math.min(this.#ranges[at][1], Math.max(this.#ranges[at][0], moved));
+      }
     }
   }
 
@@ -74,7 +96,7 @@ export class TipSolver {
   #eliminate(): void {
     const system = this.#system;
     const width = this.#row.length;
-    for (let pivot = 0; pivot < width - 1; pivot++) system[pivot * width + pivot] += damping ** 2;
+    for (let pivot = 0; pivot < width - 1; pivot++) system[pivot * width + pivot] += this.#damping ** 2;
     for (let pivot = 0; pivot < width - 1; pivot++) {
       const scale = system[pivot * width + pivot];
       for (let column = 0; column < width; column++) system[pivot * width + column] /= scale;

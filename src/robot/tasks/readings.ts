@@ -5,6 +5,7 @@ import type { JointLimits } from "../../core/limits.js";
 import type { Actions } from "./actions.js";
 import type { Measurement, TaskBuilder } from "./builder.js";
 import { gaitReadings } from "./gait-readings.js";
+import { goalStepReader } from "./goal-step.js";
 import type { Goal } from "./goals.js";
 import type { TaskState } from "./state.js";
 
@@ -75,6 +76,12 @@ function perAction(reader: (actions: Actions) => Reading["read"]): ReadingKind {
 
 function goalOf({ goal, term }: ReadingContext): Goal {
   if (!goal) throw term.error('this needs a goal, and the task has no "goal:".');
+  return goal;
+}
+
+function tipGoalOf(context: ReadingContext): Goal {
+  const goal = goalOf(context);
+  if (goal.axes.length !== 3) throw context.term.error("this needs a goal for the tip.");
   return goal;
 }
 
@@ -220,12 +227,17 @@ export const readings: Readonly<Record<string, ReadingKind>> = {
     return { parts: inMetres(goal.axes), read: (state, values) => goal.offset(state, values) };
   }),
 
+  goalStep: perJoint(
+    "position",
+    ({ unit }) => unit,
+    (joints, context) => goalStepReader(context.builder, tipGoalOf(context), joints),
+  ),
+
   goalPull: perJoint(
     null,
     ({ unit }) => unit,
     (joints, context) => {
-      const goal = goalOf(context);
-      if (goal.axes.length !== 3) throw context.term.error("this needs a goal for the tip.");
+      const goal = tipGoalOf(context);
       const tip = context.builder.tip();
       const offset = new Float64Array(3);
       const columns = new Float64Array(3 * context.builder.robot.joints.length);

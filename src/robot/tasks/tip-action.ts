@@ -27,7 +27,7 @@ export function tipMapping(builder: TaskBuilder, joints: readonly number[], writ
 
   const tip = builder.tip();
   const above = under === undefined ? undefined : builder.tip(written.at("under")).site;
-  const solver = new TipSolver(kinematics, robot.joints.length, joints, tip.site, above);
+  const solver = new TipSolver(kinematics, robot.joints.length, joints, tip.site, { above });
   const targetsFor = rateTargets(joints, limits, 1 / robot.rate);
   const names = height === undefined ? ["x", "y", "z"] : ["x", "y"];
   const bounds = regionBounds({ ...region, ...(height !== undefined && { z: [height, height] }) });
