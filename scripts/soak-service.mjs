@@ -1,10 +1,10 @@
 // Runs `reins service` on the simulated SO-101 at 200 Hz, with the page open in Chromium, recording on, and ten policy
-// swaps. Fails on a stop, a breach of a limit in the recording, or growing memory.
+// swaps. Fails on a stop, a breach in the recording, a rate that is not kept, or growing memory.
 // Usage: node scripts/soak-service.mjs [SECONDS]
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { setPriority, tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -47,10 +47,11 @@ function writePolicy(seed) {
 
 /** A late tick may slow the robot at any rate, so acceleration is judged only amid ticks that were on time. */
 function breachesOf(ticks, counts) {
-  const offsets = ticks.map((tick) => Math.abs(((tick.seconds / period + 0.5) % 1) - 0.5));
-  const usual = median(offsets);
+  const angles = ticks.map((tick) => 2 * Math.PI * tick.seconds * rate);
+  const sumOf = (part) => angles.reduce((sum, angle) => sum + part(angle), 0);
+  const usual = Math.atan2(sumOf(Math.sin), sumOf(Math.cos));
   const isOnTime = (index) =>
-    Math.abs(offsets[index] - usual) < 1 / 16 &&
+    Math.cos(angles[index] - usual) > Math.cos((2 * Math.PI) / 16) &&
     Math.abs(ticks[index + 1]?.seconds - ticks[index].seconds - period) < period / 8;
   return ticks.flatMap((tick, index) => {
     const isRegular = index >= 3 && [0, 1, 2, 3].every((back) => isOnTime(index - back));
@@ -93,7 +94,6 @@ async function soak(url, browser) {
 
 const flags = ["--robot", at("robot.yaml"), "--state", at("state"), "--record", at("recording"), "--ui", "--listen=0"];
 const command = [packagePath("dist/src/cli/main.js"), "service", "run", writePolicy(0), ...flags];
-const browser = await launchChromium();
 const service = spawn(process.execPath, command, { stdio: ["ignore", "inherit", "pipe"] });
 const closed = once(service, "close");
 const listening = new Promise((resolve, reject) => {
@@ -104,14 +104,19 @@ const listening = new Promise((resolve, reject) => {
   closed.then(() => reject(new Error("The service ended.")), reject);
 });
 
+// The page is usually on another device, so here it gets only the time that the service leaves.
+setPriority(19);
+const browser = await launchChromium().catch((error) => (service.kill(), Promise.reject(error)));
+
 try {
   const result = await listening.then((url) => soak(url, browser)).finally(() => (service.kill(), closed));
   const recorded = { ticks: 0, ticksJudgedForAcceleration: 0 };
   const breaches = readRecording(at("recording")).flatMap((episode) => breachesOf(episode.load().ticks, recorded));
   // The first three tenths are left for the heap and the compilers to settle.
   const growthMebibytes = median(result.memory.slice(-3)) - median(result.memory.slice(3, 6));
-  const isRecorded = recorded.ticks > 0.95 * result.ticks && recorded.ticksJudgedForAcceleration > 0;
-  const isSound = result.phase === "running" && result.pageIsLive && isRecorded && breaches.length === 0;
+  const isRecorded = recorded.ticks > 0.95 * result.ticks && recorded.ticksJudgedForAcceleration > recorded.ticks / 2;
+  const keptRate = result.ticks > 0.95 * seconds * rate;
+  const isSound = result.phase === "running" && result.pageIsLive && isRecorded && keptRate && breaches.length === 0;
   const passed = isSound && growthMebibytes <= mostGrowthMebibytes;
   console.log(
     JSON.stringify({ passed, seconds, ...result, growthMebibytes, recorded, breaches: breaches.slice(0, 20) }),

@@ -3,11 +3,14 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { packagePath } from "../../src/core/package.js";
+import { encodePolicy } from "../../src/policy/file.js";
 import { decodeModel, encodeModel } from "../../src/policy/onnx-schema.js";
 import { ServiceClient } from "../../src/workflows/service/client.js";
 import { startService } from "../../src/workflows/service/service.js";
+import { pointingPolicy } from "../loop/two-link-task.js";
 import { write } from "../robot/support.js";
 import { FakeClock, FakeDriver, twoLink } from "../support/fake-robot.js";
+import { layeredNetwork } from "../support/layered-network.mjs";
 import { bearer, call, eventually, followingPolicy } from "./support.js";
 
 /** Exact ticks, with a pause between them for the other threads. */
@@ -31,7 +34,13 @@ async function serving(policy?, robot = twoLink) {
   await eventually(() => client.status());
   return {
     ...service,
-    ...{ driver, clock, logs, state, client, policy, end },
+    driver,
+    clock,
+    logs,
+    state,
+    client,
+    policy,
+    end,
     put: (bytes) => call(`${service.url}/api/policy`, "PUT", bearer(service.token), bytes),
     reaches: (angle) => eventually(() => expect(driver.state.position[0]).toBeCloseTo(angle, 2)),
   };
@@ -63,6 +72,21 @@ test("it starts disarmed, and is armed, given goals, stopped and re-armed over H
   expect(await client.order("arm")).toMatchObject({ fault: null });
   await reaches(-0.2);
   expect(JSON.stringify(logs)).not.toContain(token);
+});
+
+test("it outlives a task that is done, and waits to be armed again", async () => {
+  const away = { of: "position", above: 0.5 };
+  const task = { goal: undefined, success: undefined, observe: ["position"], reward: [], end: [away] };
+  const { spec } = await pointingPolicy(task);
+  const network = layeredNetwork([1, 1], () => 100);
+  const policy = write({ "policy.onnx": encodePolicy(spec, network, [Float32Array.of(0.1)]) });
+  const { client, driver, logs, order } = await serving(policy);
+  driver.state.position[0] = 0.1;
+  order("arm");
+  await eventually(() => expect(logs.filter(({ phase }) => phase === "disarmed")).toHaveLength(2));
+  expect(driver.state.position[0]).toBeGreaterThan(0.5);
+  expect(await client.status()).toMatchObject({ phase: "disarmed", fault: null });
+  expect(order("arm")).toBeNull();
 });
 
 test("an arming that the gate refuses says why", async () => {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { onTestFinished, vi } from "vitest";
@@ -18,11 +19,10 @@ export async function followingPolicy(sign, changes = {}) {
 }
 
 /** Unlike fetch, it can set Host and Origin. */
-export function call(url, method = "GET", headers = {}, body?) {
-  return new Promise<any>((resolve, reject) => {
-    const answered = async (response) => resolve({ status: response.statusCode, text: await text(response) });
-    request(url, { method, headers }, answered).on("error", reject).end(body);
-  });
+export async function call(url, method = "GET", headers = {}, body?) {
+  const sent = request(url, { method, headers }).on("error", () => {});
+  const [response] = await once(sent.end(body), "response");
+  return { status: response.statusCode, text: await text(response) };
 }
 
 export const bearer = (token) => ({ authorization: `Bearer ${token}` });
