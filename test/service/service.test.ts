@@ -96,6 +96,16 @@ test("an arming that the gate refuses says why", async () => {
   expect(driver.writes).toEqual([]);
 });
 
+test("an arming that waits behind a long park is refused, and never happens later", async () => {
+  const { client, driver, logs } = await serving(undefined, { ...twoLink, park: { shoulder: 1.5 } });
+  for (const order of ["arm", "stop", "park"]) await client.order(order);
+  await expect(client.order("arm")).rejects.toThrow("Not armed");
+  const [reads, logged] = [driver.readTimes.length, logs.length];
+  await eventually(() => expect(driver.readTimes.length).toBeGreaterThan(reads + 250));
+  expect(logs.slice(logged).filter(({ event }) => event === "phase")).toEqual([]);
+  expect(driver.calls).toEqual(["enable"]);
+});
+
 test("a policy is swapped in mid-motion with no jump, and one that fails its check changes nothing", async () => {
   const { client, driver, put, reaches, url } = await serving();
   await client.setSignals({ goal: [0.4, 0.4, 0.5] });
@@ -152,11 +162,12 @@ test("a swapped policy outlives a restart, until the unit's own file changes", a
 });
 
 test("health fails while the loop hangs, and a name stays text in the metrics", async () => {
-  const { clock, url } = await serving(undefined, { ...twoLink, name: 'a"} 1\nevil{\\' });
+  const { client, clock, url } = await serving(undefined, { ...twoLink, name: 'a"} 1\nevil{\\' });
   const health = (status) => eventually(async () => expect((await call(`${url}/health`)).status).toBe(status));
   await health(200);
   clock.frozen = true;
   await health(503);
+  await expect(client.order("arm")).rejects.toThrow("not ticking");
   expect((await call(`${url}/metrics`)).text).toContain(String.raw`reins_healthy{robot="a\"} 1\nevil{\\"} 0`);
   clock.frozen = false;
   await health(200);

@@ -25,12 +25,15 @@ async function arm(loop: LoopLink, periodSeconds: number): Promise<SessionStatus
   await loop.ask({ kind: "order", order: "arm" });
   let giveUpAt;
   for await (const [sample] of on(loop, "sample") as AsyncIterable<[RobotSample]>) {
-    const { phase, fault, timing, limitsEngaged, seconds } = sample;
-    if (phase === "moving" || phase === "running") return { phase, fault, timing, limitsEngaged };
+    const { phase, fault, sends, timing, limitsEngaged, seconds } = sample;
+    if (phase === "moving" || phase === "running") return { phase, fault, sends, timing, limitsEngaged };
     giveUpAt ??= seconds + armingPatienceSeconds + 1 + 3 * periodSeconds;
     if (seconds > giveUpAt) break;
   }
-  throw new HttpError(409, `Not armed: ${loop.latest?.fault?.message ?? "the task has nothing to do."}`);
+  const cause = loop.latest?.fault?.message ?? "the task has nothing to do.";
+  // The order may still wait behind a park, and must not move the robot after this answer.
+  await loop.stop();
+  throw new HttpError(409, `Not armed: ${cause}`);
 }
 
 /** Orders, goals, policies, status, health and metrics. */
@@ -56,7 +59,11 @@ export function controlRoutes(loop: LoopLink, { robot, swapping }: ServerSetup):
   });
 
   return [
-    command("arm", () => arm(loop, 1 / robot.rate)),
+    command("arm", () => {
+      // A loop that hangs would carry it out at a time that nobody expects.
+      if (loop.latest && !isHealthy()) throw new HttpError(503, "Not armed: the control loop is not ticking.");
+      return arm(loop, 1 / robot.rate);
+    }),
     command("park", () => loop.ask({ kind: "order", order: "park" })),
     command("release", () => loop.ask({ kind: "order", order: "release" })),
     command("goal", ({ body }) => {
