@@ -36,7 +36,9 @@ def named(prefix: str, members: list[nn.Sequential], part: str = "data") -> dict
         for layer in member:
             is_linear = isinstance(layer, nn.Linear)
             index += is_linear
-            for name, values in zip(["weight", "bias"] if is_linear else ["gain", "shift"], layer.parameters(), strict=False):
+            for name, values in zip(
+                ["weight", "bias"] if is_linear else ["gain", "shift"], layer.parameters(), strict=False
+            ):
                 found.setdefault(f"{prefix}.{index}.{name}", []).extend(listed(getattr(values, part).t()))
     return found
 
@@ -89,7 +91,9 @@ def make_case(actions: int, layer_norm: bool) -> dict[str, Any]:
         descend(actor_adam, actor_loss)
         temperature_loss = (-log_temperature.exp() * (log_probability.detach() - actions)).mean()
         descend(temperature_adam, temperature_loss)
-        for target, online in zip(nn.ModuleList(targets).parameters(), nn.ModuleList(critics).parameters(), strict=True):
+        for target, online in zip(
+            nn.ModuleList(targets).parameters(), nn.ModuleList(critics).parameters(), strict=True
+        ):
             target.data.lerp_(online.data, AVERAGING)
 
         batch = {"observations": seen, "actions": taken, "rewards": rewards, "nextObservations": following}

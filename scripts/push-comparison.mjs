@@ -1,4 +1,5 @@
 // Trains the cube push with and without 20 demonstrations, and by cloning alone, on three seeds each.
+//   node scripts/push-comparison.mjs [STEPS]
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { packagePath } from "../dist/src/core/package.js";
@@ -16,6 +17,7 @@ await inScratchFolder(async (folder) => {
   for (const seed of [0, 1, 2]) {
     for (const [name, { set = [], ...options }] of Object.entries(ways)) {
       const run = await train(packagePath("configs/experiments/so101-push.yaml"), {
+        steps: Number(process.argv[2] ?? 10_000),
         ...options,
         seed,
         set: [...set, "evaluation.episodes=0"],
