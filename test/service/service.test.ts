@@ -97,11 +97,12 @@ test("an arming that the gate refuses says why", async () => {
 });
 
 test("an arming that waits behind a long park is refused, and never happens later", async () => {
-  const { client, driver, logs } = await serving(undefined, { ...twoLink, park: { shoulder: 1.5 } });
+  const { client, driver, logs } = await serving(undefined, { ...twoLink, park: { shoulder: 1.5, elbow: 0 } });
+  driver.state.position[0] = -1.5;
   for (const order of ["arm", "stop", "park"]) await client.order(order);
   await expect(client.order("arm")).rejects.toThrow("Not armed");
   const [reads, logged] = [driver.readTimes.length, logs.length];
-  await eventually(() => expect(driver.readTimes.length).toBeGreaterThan(reads + 250));
+  await eventually(() => expect(driver.readTimes.length).toBeGreaterThan(reads + 550));
   expect(logs.slice(logged).filter(({ event }) => event === "phase")).toEqual([]);
   expect(driver.calls).toEqual(["enable"]);
 });
