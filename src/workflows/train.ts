@@ -1,7 +1,6 @@
 import { stringify } from "yaml";
 import { InputError, messageOf, NonFiniteError, ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
-import type { Reporter } from "../core/reporter.js";
 import type { Demonstration } from "../learn/learner.js";
 import { sacSettingsSchema } from "../learn/settings.js";
 import { Training } from "../learn/training.js";

@@ -161,6 +161,16 @@ test("a robot's page shows requested, applied and measured against the limits, a
   expect(await alertsOf(page)()).toContain(fault.message);
 });
 
+test("a robot that was not armed is not shown as running, and the open page finds the next run", async () => {
+  const { pageUrl, end, finished } = await drive({ arm: false });
+  const page = await open(pageUrl);
+  await eventually(textOf(page, ".badge")).toBe("Not armed: nothing is sent");
+  end();
+  await finished;
+  await drive({ page: { listen: new URL(pageUrl).port } });
+  await eventually(textOf(page, ".badge")).toBe("Running");
+});
+
 test("a phone stops the robot through the pairing link, and not without it", async () => {
   const lines = [];
   const token = "a+token/of=the-tests";

@@ -6,10 +6,10 @@ class Bucket {
   firstX = NaN;
   lastX = NaN;
   /** For each column: the lowest value, its x, the highest value, its x. */
-  readonly extremes: Float64Array;
+  readonly extremes: number[] = [];
 
   constructor(columns: number) {
-    this.extremes = new Float64Array(4 * columns).fill(NaN);
+    for (let count = 0; count < 4 * columns; count++) this.extremes.push(NaN);
   }
 
   take(column: number, x: number, value: number): void {
@@ -30,7 +30,7 @@ class Bucket {
 
   /** One value for one row, and otherwise the two extremes in the order that they came. */
   values(column: number): number[] {
-    const [low, lowX, high, highX] = this.extremes.subarray(4 * column);
+    const [low, lowX, high, highX] = this.extremes.slice(4 * column);
     if (this.rows === 1) return [low];
     return highX < lowX ? [high, low] : [low, high];
   }

@@ -38,6 +38,8 @@ export interface SessionStatus {
   /** "moving" is the gate's own slow move or braking, and "running" is the controller's turn. */
   readonly phase: "disarmed" | "moving" | "running" | "stopped" | "ended";
   readonly fault: Fault | null;
+  /** False where a physical robot was not armed, so that the phases are only rehearsed. */
+  readonly sends: boolean;
   readonly timing: TimingSummary;
   readonly limitsEngaged: Record<LimitName, number>;
 }
@@ -88,9 +90,9 @@ export class Session {
   }
 
   status(): SessionStatus {
-    const { fault, gate, timing } = this.#loop;
+    const { fault, gate, sends, timing } = this.#loop;
     const limitsEngaged = gate.engagedCounts();
-    return { phase: this.#shownPhase(), fault, timing: timing.summary(), limitsEngaged };
+    return { phase: this.#shownPhase(), fault, sends, timing: timing.summary(), limitsEngaged };
   }
 
   #shownPhase(): SessionStatus["phase"] {

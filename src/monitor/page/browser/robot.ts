@@ -17,6 +17,7 @@ interface Robot {
 interface Status {
   readonly phase: keyof typeof badges;
   readonly fault: { readonly message: string } | null;
+  readonly sends: boolean;
   readonly timing: { ticks: number; missedDeadlines: number; latenessUs: Record<"p50" | "p99" | "max", number> };
   readonly limitsEngaged: Readonly<Record<string, number>>;
 }
@@ -34,6 +35,7 @@ const badges = {
   moving: ["Moving", "good"],
   running: ["Running", "good"],
   stopped: ["Stopped", "bad"],
+  rehearsal: ["Not armed: nothing is sent", "plain"],
   ended: ["Ended", "plain"],
 } as const;
 
@@ -105,9 +107,10 @@ class RobotView {
   }
 
   #showState(): void {
-    const { phase = "disarmed", fault } = this.#status ?? {};
+    const { phase = "disarmed", fault, sends } = this.#status ?? {};
+    const isRehearsal = !sends && (phase === "moving" || phase === "running");
     const linkAlert = this.#link === "lost" || this.#link === "refused" ? linkAlerts[this.#link] : undefined;
-    const [state, tone] = linkAlert ? [linkAlert[0], "bad" as const] : badges[phase];
+    const [state, tone] = linkAlert ? [linkAlert[0], "bad" as const] : badges[isRehearsal ? "rehearsal" : phase];
     this.#heading.showState(state, tone);
     const alert = linkAlert ?? (fault && ["Stopped", fault.message]);
     this.#alert.hidden = !alert;

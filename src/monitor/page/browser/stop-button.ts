@@ -21,7 +21,9 @@ export class StopButton {
     this.warning.setAttribute("role", "alert");
     // A finger that slides or stays down makes no click, and a keyboard or screen reader makes only a click.
     this.button.onpointerdown = () => this.#press();
-    this.button.onclick = ({ detail }) => void (detail === 0 && this.#press());
+    this.button.onclick = ({ detail }) => {
+      if (detail === 0) this.#press();
+    };
     addEventListener("keydown", (event) => {
       if (event.key !== " " && event.key !== "Escape") return;
       event.preventDefault();
