@@ -46,15 +46,15 @@ export interface Serving {
   /** Settles once the robot is at rest, and all is closed. */
   readonly finished: Promise<ServeResult>;
   /** Why the robot is stopped. */
-  fault(): Fault | null;
+  readonly fault: () => Fault | null;
   /** Latches a stop that no client can clear. */
-  stop(reason?: string): void;
+  readonly stop: (reason?: string) => void;
   /** Clears a stop. The robot then holds until a client commands it. */
-  arm(): Promise<void>;
+  readonly arm: () => Promise<void>;
   /** Gives goals and other outside signals, as they were at `unixSeconds` (by default, now). */
-  setSignals(values: SignalValues, unixSeconds?: number): void;
+  readonly setSignals: (values: SignalValues, unixSeconds?: number) => void;
   /** Ends serving. A robot brakes, and is left holding. */
-  close(): Promise<ServeResult>;
+  readonly close: () => Promise<ServeResult>;
 }
 
 type Listening = Pick<ServerSetup, "address" | "token">;

@@ -1,10 +1,13 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
+import { WebSocketServer } from "ws";
+import { encodePng } from "../../adapters/cameras/png.js";
 import { adapterVenv, pythonIn } from "../../adapters/mujoco/venv.js";
 import { serve } from "../../dist/src/index.js";
 import { packagePath } from "../../src/core/package.js";
-import { FakeDriver } from "../support/fake-robot.js";
+import { FakeDriver, twoLink } from "../support/fake-robot.js";
 import { connect, serveReach, serveRobot, so101, so101Home, token, until, withToken } from "./support.js";
 
 /** Runs Python with the client on its path, and the addresses as `urls`. Returns what it printed, as JSON. */
@@ -81,4 +84,35 @@ print(json.dumps([stopped, env.step(np.zeros(2))[2:]]))`;
   ]);
   await (await connect(url)).call({ open: { commands: true } });
   expect(fault()).toBeNull();
+});
+
+test("observations can hold pictures, and a camera that falls silent fails the call", async () => {
+  const bridge = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  const data = Buffer.from(encodePng({ width: 2, height: 1, rgb: Uint8Array.of(255, 0, 0, 1, 2, 3) }));
+  const msg = { header: { stamp: { sec: 1, nanosec: 0 } }, format: "png", data: data.toString("base64") };
+  const message = JSON.stringify({ op: "publish", topic: "/wrist", msg });
+  const filming = setInterval(() => bridge.clients.forEach((client) => client.send(message)), 50);
+  onTestFinished(() => [clearInterval(filming), bridge.close()]);
+  await once(bridge, "listening");
+  const wrist = { type: "ros", topic: "/wrist", url: `ws://127.0.0.1:${bridge.address().port}` };
+  const { url } = await serveRobot({ robot: { ...twoLink, cameras: { wrist } } });
+
+  const code = `
+from gymnasium.utils.env_checker import check_env
+with ReinsEnv(urls[0], cameras=True) as env:
+    check_env(env)
+    print(json.dumps([env.reset()[0]["pixels"]["wrist"].tolist(), Joints(urls[0]).observe()["wrist"].tolist()]))`;
+  const picture = [
+    [
+      [255, 0, 0],
+      [1, 2, 3],
+    ],
+  ];
+  expect(await python(code, url)).toEqual([picture, picture]);
+
+  const { call } = await connect(url);
+  await call({ open: { pictures: true } });
+  clearInterval(filming);
+  const failure = await until(() => call({ observe: true }).then(() => null, String));
+  expect(failure).toContain('Camera "wrist" has failed');
 });

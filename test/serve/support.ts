@@ -11,6 +11,8 @@ export const token = "a-token-for-these-tests";
 export const withToken = { env: { ...process.env, REINS_TOKEN: token } };
 export const so101 = packagePath("configs/robots/so101.yaml");
 export const reach = packagePath("configs/experiments/so101-reach.yaml");
+/** Flags for a quick run of `reins train`. */
+export const small = "--threads 1 --device cpu --set sac.hidden=[16] --set sac.batchSize=16 --json".split(" ");
 export const so101Home = [0, -0.6, 0.6, 0.6, 0, 0];
 
 /** Never late, however loaded the machine is, and it leaves the processor to the clients between ticks. */

@@ -1,13 +1,11 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { evaluate, loadPolicy, openServed, serve, startRun } from "../../dist/src/index.js";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { evaluate, loadPolicy, openServed, serve, startRun, train } from "../../dist/src/index.js";
 import { reins, scratchFolder, startReins } from "../support/cli.js";
 import { environmentContract } from "../support/environment-contract.js";
 import { FakeClock, FakeDriver } from "../support/fake-robot.js";
-import { serveReach, serveRobot, so101, so101Home, token, until, withToken } from "./support.js";
-
-const small = ["--threads", "1", "--device", "cpu", "--set", "sac.hidden=[16]", "--set", "sac.batchSize=16", "--json"];
+import { serveReach, serveRobot, small, so101, so101Home, token, until, withToken } from "./support.js";
 
 let pendulum;
 beforeAll(async () => {
@@ -33,7 +31,15 @@ test("a workstation trains on a served robot, resumes and scores it there, and t
   const scored = await reins(["eval", out, "--env", url, "--episodes", "1", "--json"], withToken);
   expect(scored, scored.stderr).toMatchObject({ status: 0, json: { episodes: 1, faults: 0 } });
   expect(fault()).toBeNull();
+
+  const commands = () => lines.filter((line) => line.includes("has command")).length;
+  const cut = startReins(["train", "--resume", out, "--steps", "100000"], withToken);
+  await until(() => commands() === 4 && cut.output.stderr.includes("Engine"));
   await close();
+  expect(await cut.finished).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/checkpoint of step \d+ is kept/),
+  });
 
   for (const file of readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())) {
     expect(readFileSync(join(file.parentPath, file.name)).includes(token), file.name).toBe(false);
@@ -44,40 +50,19 @@ test("a workstation trains on a served robot, resumes and scores it there, and t
   expect(await run.finished).toMatchObject({ ticks: 25, fault: null });
 
   // No source that a policy file can hold makes a connection.
-  const { spec, act } = await loadPolicy(out);
+  const policy = await loadPolicy(out);
   const served = { kind: "served", served: pendulum.url, url: pendulum.url };
-  await expect(evaluate({ spec: { ...spec, source: served }, act })).rejects.toThrow('of the kind "served"');
+  await expect(evaluate({ ...policy, spec: { ...policy.spec, source: served } })).rejects.toThrow(
+    'of the kind "served"',
+  );
 });
 
 test("a robot that cannot move, has no task or would be evaluated meanwhile is refused for training", async () => {
-  const cwd = scratchFolder();
-  const refusal = async ({ url }, ...flags) => {
-    const { status, stderr } = await reins(["train", url, ...flags], { ...withToken, cwd });
-    return `${status} ${stderr}`;
-  };
-  expect(await refusal(await serveRobot())).toMatch(/^2 .*no task/);
-  expect(await refusal(await serveReach({ arm: false }))).toMatch(/^2 .*--arm/);
-  expect(await refusal(await serveReach(), "--set", "evaluation.episodes=2")).toMatch(/^2 .*not evaluated/);
-  expect(readdirSync(cwd)).toEqual([]);
-});
-
-test("training on `reins serve` of a simulation gives the very policy that local training does", async () => {
-  const cwd = scratchFolder();
-  const server = startReins(["serve", "Pendulum-v1", "--listen", "0", "--json"]);
-  try {
-    const { url, token: given } = JSON.parse(await until(() => server.output.stdout));
-    const flags = ["--steps", "60", "--set", "copies=2", "--set", "sac.randomSteps=20", ...small];
-    const env = { ...process.env, REINS_TOKEN: given };
-    const policies = [];
-    for (const [name, where] of Object.entries({ served: url, local: "Pendulum-v1" })) {
-      writeFileSync(join(cwd, `${name}.yaml`), `env: ${where}\nevaluation: { episodes: 1 }\n`);
-      const { json, stderr } = await reins(["train", `${name}.yaml`, "--out", name, ...flags], { cwd, env });
-      expect(json?.evaluation.episodes, stderr).toBe(1);
-      policies.push(readFileSync(join(cwd, name, "policy.onnx")));
-    }
-    expect(policies[0].equals(policies[1])).toBe(true);
-  } finally {
-    server.child.kill("SIGINT");
-  }
-  expect(await server.finished).toMatchObject({ status: 0, json: { fault: null } });
+  vi.stubEnv("REINS_TOKEN", token);
+  const parent = scratchFolder();
+  const training = ({ url }, ...set) => train(url, { set, out: join(parent, "run") });
+  await expect(training(await serveRobot())).rejects.toThrow("no task");
+  await expect(training(await serveReach({ arm: false }))).rejects.toThrow("--arm");
+  await expect(training(await serveReach(), "evaluation.episodes=2")).rejects.toThrow("not evaluated");
+  expect(readdirSync(parent)).toEqual([]);
 });

@@ -155,7 +155,7 @@ export class ServedRobot {
     const { robot } = this;
     if (robot instanceof JointEnvironment) robot.hold();
     else if (robot.lateActions > 0) {
-      this.#report(`${robot.lateActions} actions came too late for their tick, and the robot braked for each.`);
+      this.#report(`Actions that came too late for their tick, so that the robot braked: ${robot.lateActions}.`);
       robot.lateActions = 0;
     }
     this.#commander = null;
