@@ -13,7 +13,7 @@ import { writeRecording } from "../support/recordings.mjs";
 import { writeRun } from "../support/runs.js";
 
 const markup = '</script><img src=x onerror="alert(1)">';
-const eventually = (read) => expect.poll(read, { timeout: 60_000 });
+const expectSoon = (read) => expect.poll(read, { timeout: 60_000 });
 
 let browser;
 beforeAll(async () => void (browser = await launchChromium()));
@@ -84,7 +84,7 @@ async function startRelay(url) {
 }
 
 async function printedLink(stderr) {
-  await eventually(stderr).toMatch(/http:\S+\n/);
+  await expectSoon(stderr).toMatch(/http:\S+\n/);
   return /http:\S+/.exec(stderr())[0];
 }
 
@@ -94,8 +94,8 @@ test("a report of several seeds draws from its one file, and names stay text", a
   writeRun(join(cwd, "runs/<b>"), { env: markup, seed: 1, returns: { 1000: -7, 2000: 30 } });
   const { json } = await reins(["report", "runs", "--json"], { cwd });
   const page = await open(pathToFileURL(json.file).href);
-  await eventually(legendOf(page, "Return")).toBe("<b>30 a10 mean20");
-  await eventually(() => pixelsOf(page, [0x1b, 0x20, 0x28])).toBeGreaterThan(500);
+  await expectSoon(legendOf(page, "Return")).toBe("<b>30 a10 mean20");
+  await expectSoon(() => pixelsOf(page, [0x1b, 0x20, 0x28])).toBeGreaterThan(500);
   expect([await page.textContent("h1"), await page.locator("img").count()]).toEqual([markup, 0]);
 });
 
@@ -105,12 +105,12 @@ test("in a recording's report, choosing an episode zooms to it and the pointer r
   writeRecording(join(cwd, "demos"), { names: ["elbow", markup], ticks: 60, edit });
   const { json } = await reins(["report", "demos", "--json"], { cwd });
   const page = await open(pathToFileURL(json.file).href);
-  await eventually(legendOf(page, "elbow")).toContain("measured2.000");
+  await expectSoon(legendOf(page, "elbow")).toContain("measured2.000");
   await page.click("tr:has-text('failure')");
   await page.hover(".u-over", { position: { x: 20, y: 20 } });
-  await eventually(legendOf(page, "elbow")).toContain("measured1.000");
+  await expectSoon(legendOf(page, "elbow")).toContain("measured1.000");
   await page.dblclick(".u-over", { position: { x: 21, y: 20 } });
-  await eventually(legendOf(page, "elbow")).toContain("measured0.000");
+  await expectSoon(legendOf(page, "elbow")).toContain("measured0.000");
   expect(await textOf(page, "h2")()).toContain(markup);
 });
 
@@ -132,24 +132,24 @@ test("training shows return, losses, temperature and speed as they come, and the
   const { child, output, finished } = startReins([...args, ...set], { cwd: scratchFolder() });
   onTestFinished(() => void child.kill("SIGKILL"));
   const page = await open(await printedLink(() => output.stderr));
-  await eventually(textOf(page, "h2")).toMatch(/Return.*Critic loss Actor loss Temperature.*Steps a second/);
-  await eventually(textOf(page, ".badge")).toBe("Training");
+  await expectSoon(textOf(page, "h2")).toMatch(/Return.*Critic loss Actor loss Temperature.*Steps a second/);
+  await expectSoon(textOf(page, ".badge")).toBe("Training");
   const steps = textOf(page, "dd >> nth=0");
-  await eventually(steps).not.toBe(await steps());
-  await eventually(() => pixelsOf(page, blue)).toBeGreaterThan(200);
+  await expectSoon(steps).not.toBe(await steps());
+  await expectSoon(() => pixelsOf(page, blue)).toBeGreaterThan(200);
   child.kill("SIGINT");
   expect((await finished).json.interrupted).toBe(true);
-  await eventually(textOf(page, ".badge")).toBe("Ended");
+  await expectSoon(textOf(page, ".badge")).toBe("Ended");
 });
 
 test("a robot's page shows requested, applied and measured against the limits, and the cause of a fault", async () => {
   const { pageUrl, setTargets, driver, finished } = await drive();
   const page = await open(pageUrl);
-  await eventually(textOf(page, ".badge")).toBe("Running");
+  await expectSoon(textOf(page, ".badge")).toBe("Running");
   const asking = setInterval(() => setTargets({ shoulder: 2.5, elbow: 0.25 }), 20);
   onTestFinished(() => clearInterval(asking));
-  await eventually(legendOf(page, "shoulder")).toBe("requested2.500 applied1.500 measured1.500");
-  await eventually(legendOf(page, "elbow")).toBe("requested0.250 applied0.250 measured0.250");
+  await expectSoon(legendOf(page, "shoulder")).toBe("requested2.500 applied1.500 measured1.500");
+  await expectSoon(legendOf(page, "elbow")).toBe("requested0.250 applied0.250 measured0.250");
   expect(await pixelsOf(page, red)).toBeGreaterThan(400);
   expect(await textOf(page, "h1, .subtitle, dt")()).toMatch(/^<\/script><img.*50 Hz.*position \d.*Missed.*Late, 99%/);
   clearInterval(asking);
@@ -157,18 +157,18 @@ test("a robot's page shows requested, applied and measured against the limits, a
   driver.silent = true;
   const { fault } = await finished;
   expect(fault.rule).toBe("stale state");
-  await eventually(textOf(page, ".badge")).toBe("Ended");
+  await expectSoon(textOf(page, ".badge")).toBe("Ended");
   expect(await alertsOf(page)()).toContain(fault.message);
 });
 
 test("a robot that was not armed is not shown as running, and the open page finds the next run", async () => {
   const { pageUrl, end, finished } = await drive({ arm: false });
   const page = await open(pageUrl);
-  await eventually(textOf(page, ".badge")).toBe("Not armed: nothing is sent");
+  await expectSoon(textOf(page, ".badge")).toBe("Not armed: nothing is sent");
   end();
   await finished;
   await drive({ page: { listen: new URL(pageUrl).port } });
-  await eventually(textOf(page, ".badge")).toBe("Running");
+  await expectSoon(textOf(page, ".badge")).toBe("Running");
 });
 
 test("a phone stops the robot through the pairing link, and not without it", async () => {
@@ -183,17 +183,17 @@ test("a phone stops the robot through the pairing link, and not without it", asy
   link.hostname = "127.0.0.1";
 
   const stranger = await open(link.origin, phone);
-  await eventually(textOf(stranger, ".badge")).toBe("Not paired");
+  await expectSoon(textOf(stranger, ".badge")).toBe("Not paired");
   await stranger.tap(".stop");
-  await eventually(alertsOf(stranger)).toContain("The stop is not confirmed");
+  await expectSoon(alertsOf(stranger)).toContain("The stop is not confirmed");
   expect([status().phase, await stranger.textContent("h1")]).toEqual(["running", ""]);
 
   const page = await open(link.href, phone);
-  await eventually(textOf(page, ".badge")).toBe("Running");
+  await expectSoon(textOf(page, ".badge")).toBe("Running");
   const { x, y, width, height } = await page.locator(".stop").boundingBox();
   expect([width > 340, height > 80, y + height < phone.viewport.height]).toEqual([true, true, true]);
   await page.touchscreen.tap(x + 20, y + 20);
-  await eventually(alertsOf(page)).toMatch(/^Stopped.*operator/);
+  await expectSoon(alertsOf(page)).toMatch(/^Stopped.*operator/);
   expect(status()).toMatchObject({ phase: "stopped", fault: { rule: "operator" } });
   expect(await page.locator(".stop").boundingBox()).toEqual({ x, y, width, height });
 });
@@ -202,9 +202,9 @@ test("a silent link shows within a second, and a stop pressed meanwhile arrives 
   const { pageUrl, status } = await drive({ stay: true });
   const relay = await startRelay(pageUrl);
   const page = await open(relay.url, {}, (page) => page.clock.install({ time: 0 }));
-  await eventually(textOf(page, ".badge")).toBe("Running");
+  await expectSoon(textOf(page, ".badge")).toBe("Running");
   await page.clock.pauseAt(1e6);
-  await eventually(textOf(page, ".badge")).toBe("Running");
+  await expectSoon(textOf(page, ".badge")).toBe("Running");
   relay.isCut = true;
   // What was already on its way arrives while the page's clock stands still.
   await new Promise((resolve) => setTimeout(resolve, 1500));
@@ -213,10 +213,10 @@ test("a silent link shows within a second, and a stop pressed meanwhile arrives 
 
   await page.clock.resume();
   await page.keyboard.press("Escape");
-  await eventually(alertsOf(page)).toContain("The stop is not confirmed");
+  await expectSoon(alertsOf(page)).toContain("The stop is not confirmed");
   expect(status().phase).toBe("running");
   relay.isCut = false;
-  await eventually(alertsOf(page)).toMatch(/^Stopped[^.]*$/);
+  await expectSoon(alertsOf(page)).toMatch(/^Stopped[^.]*$/);
   expect(status().phase).toBe("stopped");
 });
 
@@ -229,10 +229,10 @@ test("the loop runs every tick past a page that closes and a client that never r
   onTestFinished(() => void stalled.destroy());
   stalled.write("GET /api/live HTTP/1.1\r\nHost: localhost\r\n\r\n");
   const page = await open(pageUrl);
-  await eventually(textOf(page, ".badge")).toBe("Running");
+  await expectSoon(textOf(page, ".badge")).toBe("Running");
   await page.close();
   const before = status().timing.ticks;
-  await eventually(() => status().timing.ticks).toBeGreaterThan(before + 50_000);
+  await expectSoon(() => status().timing.ticks).toBeGreaterThan(before + 50_000);
   end();
   expect(await finished).toMatchObject({ fault: null, missedDeadlines: 0 });
 });
@@ -257,8 +257,8 @@ test("a bundle serves the page, and its button stops the servos", async () => {
   let stderr = "";
   child.stderr.on("data", (text) => (stderr += text));
   const page = await open(await printedLink(() => stderr));
-  await eventually(textOf(page, ".badge")).toBe("Running");
+  await expectSoon(textOf(page, ".badge")).toBe("Running");
   await page.click(".stop");
   expect((await closed)[0]).toBe(3);
-  await eventually(alertsOf(page)).toMatch(/^Stopped.*operator/);
+  await expectSoon(alertsOf(page)).toMatch(/^Stopped.*operator/);
 });
