@@ -13,7 +13,7 @@ import { initialValues } from "../../src/learn/learner.js";
 import { expectClose } from "../support/close.js";
 import { runOnce } from "../support/learning.js";
 
-const onX64 = it.runIf(process.platform === "linux" && process.arch === "x64");
+const isX64 = process.platform === "linux" && process.arch === "x64";
 
 /** Small whole numbers, so that every order of summing gives the same bits. Rows are padded, to show stray writes. */
 async function multiplied(sizes, transposed, fillA) {
@@ -66,7 +66,7 @@ const shapes = [
   [531, 64, 96],
 ];
 
-onX64.each(shapes)(
+it.runIf(isX64).each(shapes)(
   "a sparse %i×%i product of depth %i is exact in every layout, and writes nowhere else",
   async (...sizes) => {
     // Some rows are empty, some full, and the rest in between.
@@ -75,7 +75,7 @@ onX64.each(shapes)(
   },
 );
 
-onX64("a block with no zero fits the workspace, and NaN is not taken for zero", async () => {
+it.runIf(isX64)("a block with no zero fits the workspace, and NaN is not taken for zero", async () => {
   const full = (value, row, column) => (row === 3 && column === 9 ? NaN : value || 1);
   expect(await multiplied([512, 64, 192], [true, false], full)).toEqual({ mismatch: -1 });
 });
@@ -90,7 +90,7 @@ it("the products after a ReLU are marked sparse, forward and backward, and no ot
   };
   const [[instructions]] = compile(trace({ step }), { blas: true, mostThreads: 1 }).compiled.graphs;
   const marked = instructions.filter(({ sparse }) => sparse).map(({ sizes }) => sizes.join("×"));
-  expect(marked.sort()).toEqual(["40×3×72", "40×64×72", "40×72×64", "64×72×40", "72×3×40"]);
+  expect(marked.sort((a, b) => a.localeCompare(b))).toEqual(["40×3×72", "40×64×72", "40×72×64", "64×72×40", "72×3×40"]);
 });
 
 it.each([1, 2, 3])("a wide network's gradients on %i threads are those of WebAssembly alone", async (mostThreads) => {

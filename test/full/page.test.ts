@@ -176,11 +176,11 @@ test("a phone stops the robot through the pairing link, and not without it", asy
   const token = "a+token/of=the-tests";
   const { status } = await drive({
     stay: true,
-    page: { listen: "0.0.0.0:0", token },
+    // Reins takes this for a name on the network, and the system for 127.0.0.1, so nothing outside can connect.
+    page: { listen: "127.1:0", token },
     report: (line) => lines.push(line),
   });
   const link = new URL(/^Pairing link: (.*)/m.exec(lines.join("\n"))[1]);
-  link.hostname = "127.0.0.1";
 
   const stranger = await open(link.origin, phone);
   await expectSoon(textOf(stranger, ".badge")).toBe("Not paired");

@@ -35,7 +35,7 @@ it("each step is stored again with goals that its own episode reached then or la
     expect([next, nextGoal, reward, discount]).toEqual([place + 1, goal, ...(next === goal ? [0, 0] : [-1, 0.5])]);
     kinds.add(`${place % 10} to ${goal - place + (place % 10)}`);
   }
-  expect([...kinds].sort()).toEqual(["0 to 1", "0 to 2", "0 to 3", "1 to 2", "1 to 3", "2 to 3"]);
+  expect(kinds).toEqual(new Set(["0 to 1", "0 to 2", "0 to 3", "1 to 2", "1 to 3", "2 to 3"]));
 });
 
 it("a goal task resumes exactly, in mid-episode and after a failure while judging", async () => {

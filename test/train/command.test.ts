@@ -124,7 +124,7 @@ it("Ctrl-C saves a checkpoint, a second trainer is kept out, and SIGKILL during 
   await vi.waitFor(() => expect(checkpointedSteps(out)).toBeGreaterThan(110), patiently);
   await expect(resume(out)).rejects.toThrow(`Process ${first.child.pid} is training`);
   // A terminal signals the whole process group.
-  process.kill(-first.child.pid, "SIGINT");
+  process.kill(-Number(first.child.pid), "SIGINT");
   const { status, json } = await first.finished;
   expect([status, json.interrupted, checkpointedSteps(out)]).toEqual([0, true, json.steps]);
 
