@@ -54,11 +54,15 @@ const experiment = {
 };
 const seenExperiment = { ...experiment, task: taskFile };
 
-/** Gives a process and its present children real-time priority, where that is allowed. Later children do not get it. */
-function hasten(pid) {
+/**
+ * Gives a process and its present children real-time priority, where that is allowed. Later children do not get it.
+ * A main thread outranks the threads that compile and collect for it, and those of its children.
+ */
+function hasten(pid, priority = 30) {
   const children = spawnSync("ps", ["-o", "pid=", "--ppid", String(pid)], { encoding: "utf8" }).stdout?.match(/\d+/g);
-  children?.forEach(hasten);
-  return spawnSync("chrt", ["--all-tasks", "--reset-on-fork", "--fifo", "--pid", "10", String(pid)]).status === 0;
+  for (const child of children ?? []) hasten(child, priority - 5);
+  const chrt = (...options) => spawnSync("chrt", ["--reset-on-fork", "--fifo", ...options, String(pid)]).status === 0;
+  return chrt("--all-tasks", "--pid", "10") && chrt("--pid", String(priority));
 }
 
 /** Stands in for a camera, which sees the tip where it truly is. */

@@ -13,7 +13,7 @@ async function measure(rate, durationSeconds) {
 }
 
 export default async function deadlines() {
-  const { corePercent } = await measure(50, 5);
+  const { corePercent } = await measure(50, 20);
   const { latenessUs } = await measure(1000, 60);
   const budget = { peer: "the budget", atMost: 1 };
   return [
