@@ -150,7 +150,7 @@ async function serveRobot(
 
   let told: Fault | null = null;
   const watch = setInterval(() => {
-    if (robot.fault && robot.fault !== told) report(`Stopped: ${robot.fault.message} Say "arm" when it is safe.`);
+    if (robot.fault && robot.fault !== told) report(`Stopped: ${robot.fault.message}\nSay "arm" when it is safe.`);
     told = robot.fault;
   }, faultCheckMs);
 

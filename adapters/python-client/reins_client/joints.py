@@ -28,7 +28,7 @@ class Joints:
         """The newest measurements and pictures, by name."""
         reply = self._link.call(observe=True)
         if reply.transition.fault:
-            raise ReinsError(f"The robot is stopped: {reply.transition.fault} Call rearm when it is safe.")
+            raise ReinsError(f"The robot is stopped: {reply.transition.fault}\nCall rearm when it is safe.")
         measured = floats_of(reply.transition.observations).tolist()
         state = {value.name: (measured[value.index] - value.zero) / value.step for value in self._state}
         return {**state, **pictures_of(reply)}

@@ -163,6 +163,6 @@ export class JointEnvironment {
 
   #refuseIfStopped(): void {
     if (this.#isClosed) throw new ReinsError("The robot has been closed.");
-    if (this.fault) throw new ReinsError(`The robot is stopped: ${this.fault.message} Call rearm when it is safe.`);
+    if (this.fault) throw new ReinsError(`The robot is stopped: ${this.fault.message}\nCall rearm when it is safe.`);
   }
 }

@@ -110,7 +110,7 @@ class Connection {
 
 try {
   await Promise.all(cameras.map((plan) => feeds.add(plan)));
-  const connected = (socket: WebSocket, call: Call): void => void new Connection(socket, call);
+  const connected = (socket: WebSocket, call: Call): Connection => new Connection(socket, call);
   const sockets = [{ path: "/", access: "command", maxMessageBytes, connected }] as const;
   const listener = await startListener({ address, token, sockets });
   tell({ kind: "ready", url: listener.url });
