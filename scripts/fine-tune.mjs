@@ -115,7 +115,7 @@ try {
   }
 
   // More updates than the learner can make, so that it is never idle.
-  const settings = ["sac.updatesPerStep=100", ...set];
+  const settings = ["sac.updatesPerStep=100"].concat(set);
   const before = await score(from);
   const options = {
     ...onBus,

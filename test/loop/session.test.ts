@@ -186,7 +186,7 @@ describe("ending", () => {
   test("an error from the driver brakes the robot before it is thrown", async () => {
     const { driver, finished, say } = await start({ robot: parking });
     say({ shoulder: 1.4 });
-    driver.onRead = (count) => (count === 30 ? Promise.reject(new Error("a bug")) : undefined);
+    Object.assign(driver, { onRead: (count) => (count === 30 ? Promise.reject(new Error("a bug")) : undefined) });
     await expect(finished).rejects.toThrow("a bug");
     expectBraked(driver);
     expect(driver.calls).toEqual(["enable", "close"]);

@@ -190,7 +190,9 @@ describe("a leader arm", () => {
   test("that stops answering never holds up a tick", async () => {
     const leaderDriver = new FakeDriver();
     let answer;
-    leaderDriver.onRead = (count) => (count === 5 ? new Promise((resolve) => (answer = resolve)) : undefined);
+    Object.assign(leaderDriver, {
+      onRead: (count) => (count === 5 ? new Promise((resolve) => (answer = resolve)) : undefined),
+    });
     const { driver, finished } = await start({ source: "leader", leader, leaderDriver, durationSeconds: 1 });
     driver.script({ 45: () => answer() });
     expect(await finished).toMatchObject({ ticks: 50, fault: null });
