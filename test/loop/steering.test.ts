@@ -51,7 +51,11 @@ describe("the keyboard", () => {
 
   test("stops on Space, and keys typed while stopped move nothing after re-arming", async () => {
     const run = await start({ source: "keyboard", stay: true });
-    hold(run, [" ", 10], ["q", 11, 30], ["\x01", 50], [" ", 100], ["\x04", 120]);
+    hold(run, [" ", 10], ["q", 11, 30]);
+    // Writing the fault's record takes real time, and so any number of ticks.
+    await expect.poll(() => run.lines.at(-1), { interval: 1, timeout: 60_000 }).toContain('Say "arm"');
+    const now = Math.max(30, run.driver.readTimes.length);
+    hold(run, ["q", now + 1, now + 10], ["\x01", now + 30], [" ", now + 80], ["\x04", now + 100]);
     expect((await run.finished).fault.rule).toBe("operator");
     expect(run.driver.calls).toEqual(["enable", "enable", "close"]);
     expect(run.driver.writes.at(-1)).toEqual([0, 0]);
