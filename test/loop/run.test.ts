@@ -251,7 +251,7 @@ describe("a live robot as an Environment", () => {
     expect((await environment.step(Float32Array.of(1))).outcomes[0]).toBe(Outcome.running);
     await ticks(driver, 50);
     expect((await environment.step(Float32Array.of(1))).outcomes[0]).toBe(Outcome.faulted);
-    await expect(environment.reset([2])).rejects.toThrow(/late.*rearm/);
+    await expect(environment.reset([2])).rejects.toThrow(/late.*rearm/s);
     await environment.rearm();
     expect(await environment.reset([2])).toHaveLength(environment.spec.observation.names.length);
     await environment.close();

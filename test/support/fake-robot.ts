@@ -34,7 +34,7 @@ export class FakeDriver {
   writes = [];
   silent = false;
   blocked = false;
-  onRead = (_count) => {};
+  onRead: (count: number) => unknown = () => {};
 
   constructor(pose = [0, 0], signalSizes = {}) {
     this.state = createRobotState(pose.length, signalSizes);

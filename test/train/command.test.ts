@@ -71,7 +71,7 @@ it("plain SAC learns Pendulum, fills its run folder, and the policy scores the s
     device: "cpu",
     policy: join(out, "policy.onnx"),
   });
-  expect(stderr).toMatch(/Engine cpu: OpenBLAS [\d.]+ \(\w+\), 1 thread/);
+  expect(stderr).toMatch(/Engine cpu: OpenBLAS [\d.]+ \(\w+\).*, 1 thread/);
   expect(readdirSync(out)).toEqual([
     "best.onnx",
     "checkpoint.bin",

@@ -3,10 +3,8 @@
 /** Slots of the shared array. The two that threads contend for are on cache lines of their own. */
 const [arrivals, generation, sleepers, failed, graphSlot, keySlot] = [0, 16, 32, 33, 34, 35];
 
-/** Within a graph, a wait longer than this means that a thread has lost its core, and sleeping frees one for it. */
-const spinWithinGraphMs = 0.15;
-/** Between graphs it covers a simulator's step, after which waking a sleeping core would cost more than the step. */
-const spinBetweenGraphsMs = 1;
+/** Covers a simulator's step on a thread's core. Sleeping through so short a wait costs more than it frees. */
+const spinMs = 1;
 
 export class Team {
   readonly #slots: Int32Array;
@@ -19,9 +17,7 @@ export class Team {
   }
 
   /** Returns once every thread has called it. */
-  readonly barrier = (): void => this.#meet(spinWithinGraphMs);
-
-  #meet(spinMs: number): void {
+  readonly barrier = (): void => {
     const slots = this.#slots;
     const current = Atomics.load(slots, generation);
     if (Atomics.add(slots, arrivals, 1) === this.threads - 1) {
@@ -38,7 +34,7 @@ export class Team {
       Atomics.wait(slots, generation, current, 1000);
     }
     Atomics.sub(slots, sleepers, 1);
-  }
+  };
 
   /** Watches for some microseconds. True if the others have arrived. */
   #spin(current: number): boolean {
@@ -57,7 +53,7 @@ export class Team {
   follow(runners: readonly ((noiseKey: number) => void)[]): never {
     try {
       for (;;) {
-        this.#meet(spinBetweenGraphsMs);
+        this.barrier();
         runners[this.#slots[graphSlot]](this.#slots[keySlot]);
       }
     } finally {
