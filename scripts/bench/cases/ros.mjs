@@ -7,6 +7,7 @@ import { Session } from "../../../dist/src/robot/loop/session.js";
 import { connect } from "../../../dist/src/workflows/connect.js";
 import { loadRobot } from "../../../dist/src/workflows/drivers.js";
 import { pythonWith } from "../../python-tools.mjs";
+import { inTurns } from "../harness.mjs";
 import { jointCount, refuseFault } from "../twelve-joints.mjs";
 
 const rate = 500;
@@ -33,7 +34,7 @@ async function runOurs(url) {
     },
   };
   const parts = await connect(robot, { arm: true });
-  const durationSeconds = warmUpTicks / rate + 2 * seconds;
+  const durationSeconds = warmUpTicks / rate + seconds;
   const result = await new Session({ ...parts, robot: robot.limits, controller, durationSeconds }).finished;
   const { user, system } = process.cpuUsage(start);
   refuseFault(result);
@@ -53,9 +54,14 @@ export default async function ros() {
   const bridge = fork(new URL("../echo-bridge.mjs", import.meta.url), [JSON.stringify({ joints, topic })]);
   try {
     const [url] = await once(bridge, "message");
-    const before = await runTheirs(python, url);
-    const { ticks, missedDeadlines, microsecondsPerTick: ours } = await runOurs(url);
-    const theirs = (before + (await runTheirs(python, url))) / 2;
+    let [ticks, missedDeadlines] = [0, 0];
+    const measureOurs = async () => {
+      const result = await runOurs(url);
+      ticks += result.ticks;
+      missedDeadlines += result.missedDeadlines;
+      return result.microsecondsPerTick;
+    };
+    const [ours, theirs] = await inTurns([measureOurs, () => runTheirs(python, url)], 3);
     const missedPercent = (100 * missedDeadlines) / (ticks + missedDeadlines);
     return [
       {

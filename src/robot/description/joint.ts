@@ -36,11 +36,18 @@ function jointSchema({ mode, unit }: z.output<typeof kindSchema>) {
   return mode === "position" ? moving.extend({ gripper: gripper.optional() }) : moving;
 }
 
+/** Building a schema takes far longer than using it, and most robots' joints are all of one kind. */
+const schemas = new Map<string, z.ZodObject>();
+
 /** `driverKeys`, such as a servo's `id`, are let through for the driver to read. */
 export function parseJoint(joint: Config, driverKeys: readonly string[]): JointLimits {
-  const ignored = Object.fromEntries(driverKeys.map((key) => [key, z.unknown().optional()]));
-  const schema: z.ZodObject = jointSchema(joint.parse(kindSchema));
-  const entries = Object.entries(joint.parse(schema.extend(ignored)));
+  const kind = joint.parse(kindSchema);
+  const name = [kind.mode, kind.unit, ...driverKeys].join();
+  if (!schemas.has(name)) {
+    const ignored = Object.fromEntries(driverKeys.map((key) => [key, z.unknown().optional()]));
+    schemas.set(name, (jointSchema(kind) as z.ZodObject).extend(ignored));
+  }
+  const entries = Object.entries(joint.parse(schemas.get(name)!));
   return Object.fromEntries(entries.filter(([key]) => !driverKeys.includes(key))) as unknown as JointLimits;
 }
 

@@ -61,14 +61,15 @@ export function createStart(
   const home = ranges.map(([low, high], at) =>
     given.has(at) && joints[at].mode === "position" ? (low + high) / 2 : NaN,
   );
-  const isClear = clearanceTest(builder);
+  // Only a simulator draws poses, so a robot's start does not wait for this.
+  let isClear: ReturnType<typeof clearanceTest> | undefined;
   return {
     home: home.some(Number.isFinite) ? home : null,
     drawPose({ position, velocity }, random: Random) {
       velocity.fill(0);
       drawUntil(() => {
         ranges.forEach((range, index) => (position[index] = random.uniform(...range)));
-        return isClear(position);
+        return (isClear ??= clearanceTest(builder))(position);
       }, written);
     },
   };
