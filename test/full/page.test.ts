@@ -154,6 +154,12 @@ test("a robot's page shows requested, applied and measured against the limits, a
   expect(await textOf(page, "h1, .subtitle, dt")()).toMatch(/^<\/script><img.*50 Hz.*position \d.*Missed.*Late, 99%/);
   clearInterval(asking);
 
+  // The run ends while the page is too busy to hear of it.
+  await page.evaluate(() => {
+    setTimeout(() => {
+      for (const endMs = performance.now() + 2500; performance.now() < endMs;);
+    });
+  });
   driver.silent = true;
   const { fault } = await finished;
   expect(fault.rule).toBe("stale state");

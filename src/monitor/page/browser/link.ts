@@ -21,7 +21,7 @@ export function follow(
 ): void {
   let source: EventSource | undefined;
   let state: LinkState | undefined;
-  let [heardMs, connectedMs] = [performance.now(), -Infinity];
+  let [heardMs, checkedMs, connectedMs] = [performance.now(), performance.now(), -Infinity];
 
   function enter(next: LinkState): void {
     document.body.classList.toggle("lost", next === "lost" || next === "refused");
@@ -48,6 +48,9 @@ export function follow(
 
   function check(): void {
     const nowMs = performance.now();
+    // After the page's own stall, events may be waiting, and reconnecting would drop them with the run's last word.
+    if (source && nowMs - checkedMs > silenceMs) connectedMs = nowMs;
+    checkedMs = nowMs;
     if (nowMs - heardMs > silenceMs && (state ?? "live") === "live") enter("lost");
     // A browser opens six connections to a server at most. Forgotten tabs must leave one for the stop button.
     if (document.hidden) source?.close();
