@@ -15,7 +15,7 @@ randomize:
   droppedTicks: [0, 2%]
   pushes: { every: 3 s, joints: 5% }
 
-steps: 324_000
+steps: 576_000
 copies: 48
 threads: 1 # The networks are small, and the simulator needs a core of its own.
 sac:
@@ -25,4 +25,4 @@ sac:
   discount: 0.985 # Far enough ahead that turning right round for a goal behind the arm pays.
   nStep: 4
   targetEntropyPerDimension: -0.7
-evaluation: { every: 108_000, episodes: 32 }
+evaluation: { every: 192_000, episodes: 32 }
