@@ -10,8 +10,9 @@ import {
 import { InputError, ReinsError } from "../../src/core/errors.js";
 import type { Reporter } from "../../src/core/reporter.js";
 import type { Space } from "../../src/core/spaces.js";
+import { SidecarPool, type Call, type SidecarOptions } from "./pool.js";
 import { bytesOf, savedEpisodes, versionsOf } from "./protocol.js";
-import { Sidecar, type SidecarOptions } from "./sidecar.js";
+import { holds, type Share } from "./shares.js";
 
 export interface GymnasiumSource {
   readonly kind: "gymnasium";
@@ -34,7 +35,7 @@ export async function openGymnasium(source: GymnasiumSource, options: GymnasiumO
   const moduleFolders = [...new Set([resolve(moduleFolder), process.cwd()])];
   const optionsJson = JSON.stringify(source.options ?? {});
   const request = { openGymnasium: { id: source.id, optionsJson, copies, moduleFolders } };
-  const { sidecar, reply } = await Sidecar.open(request, { ...options, venv: venvFor(source.id) });
+  const { sidecar, reply } = await SidecarPool.open(request, { ...options, venv: venvFor(source.id) });
   const { observation, action, periodSeconds, versions, goals } = reply.environment;
   const spaceOf = ({ names, units, low, high }: Space) => ({ names, units, low, high });
   const spec = {
@@ -53,7 +54,7 @@ function venvFor(id: string): SidecarOptions["venv"] {
   return id.startsWith("gymnasium_robotics:") ? "robotics" : "simulation";
 }
 
-function judgedBy(sidecar: Sidecar, { size, achievedAt, desiredAt }: Omit<Goals, "judge">): Goals {
+function judgedBy(sidecar: SidecarPool, { size, achievedAt, desiredAt }: Omit<Goals, "judge">): Goals {
   const judge: Goals["judge"] = async (achieved, desired) => {
     const { transition } = await sidecar.call({ judge: { achieved: bytesOf(achieved), desired: bytesOf(desired) } });
     const rewards = new Float32Array(Uint8Array.from(transition.rewards).buffer);
@@ -93,7 +94,7 @@ class Episode {
 
 /** Keeps on this side all that `save` needs, so a checkpoint can be written even after the sidecar has died. */
 class GymnasiumEnvironment implements Environment {
-  readonly #sidecar: Sidecar;
+  readonly #sidecar: SidecarPool;
   readonly #report: Reporter;
   readonly #actionBytes: number;
   readonly #actions: Float32Array;
@@ -104,14 +105,17 @@ class GymnasiumEnvironment implements Environment {
   #lastObservations: Uint8Array;
   /** Set while a step is in flight, and after one has failed part way through the copies. */
   #unsettled = false;
+  /** Copies whose sidecar was lost, and whose episode could not be repeated in the next. */
+  readonly #lost = new Set<number>();
 
   constructor(
     readonly spec: EnvironmentSpec,
-    sidecar: Sidecar,
+    sidecar: SidecarPool,
     report: Reporter,
     readonly goals: Goals | undefined,
   ) {
     this.#sidecar = sidecar;
+    sidecar.revive = (share, call) => this.#revive(share, call);
     this.#report = report;
     this.#actionBytes = spec.action.names.length * Float32Array.BYTES_PER_ELEMENT;
     this.#actions = new Float32Array(spec.copies * spec.action.names.length);
@@ -131,6 +135,7 @@ class GymnasiumEnvironment implements Environment {
     const { transition } = await this.#sidecar.call({
       reset: { copies, seeds: seeds.filter((seed) => seed !== null) },
     });
+    for (const copy of copies) this.#lost.delete(copy);
     this.#accept(transition.observations);
     this.#episodes = seeds.map((seed, copy) => (seed === null ? this.#episodes[copy] : new Episode(seed)));
     if (copies.length === seeds.length) this.#unsettled = false;
@@ -149,6 +154,12 @@ class GymnasiumEnvironment implements Environment {
     step.outcomes.set(transition.outcomes);
     if (transition.successes.length > 0)
       (step.successes ??= new Uint8Array(this.spec.copies)).set(transition.successes);
+    else step.successes?.fill(0);
+    for (const copy of this.#lost) {
+      step.outcomes[copy] = Outcome.lost;
+      step.rewards[copy] = 0;
+      step.successes?.fill(0, copy, copy + 1);
+    }
     for (let copy = 0; copy < this.spec.copies; copy++) {
       const episode = this.#episodes[copy]!;
       episode.append(this.#packed.actions, copy * this.#actionBytes, (copy + 1) * this.#actionBytes);
@@ -177,18 +188,13 @@ class GymnasiumEnvironment implements Environment {
       );
     }
     await this.reset(episodes.map(({ begun, seed }) => (begun ? seed : null)));
-    const callBytes = replayedStepsPerCall * this.#actionBytes;
-    const rowBytes = observations.length / copies;
     let isExact = true;
     for (const [copy, { begun, running, seed, actions }] of episodes.entries()) {
-      for (let start = 0; start < actions.length; start += callBytes) {
-        const ends = !running && start + callBytes >= actions.length;
-        const replay = { copy, actions: actions.subarray(start, start + callBytes), ends };
+      for (const replay of this.#replays(copy, { running, actions })) {
         this.#accept((await this.#sidecar.call({ replay })).transition.observations);
       }
       this.#episodes[copy] = begun ? Object.assign(new Episode(seed, Uint8Array.from(actions)), { running }) : null;
-      const row = (all: Uint8Array) => all.subarray(copy * rowBytes, (copy + 1) * rowBytes);
-      if (begun && Buffer.compare(row(observations), row(this.#lastObservations)) !== 0) isExact = false;
+      if (begun && !this.#isLastSeen(copy, this.#row(observations, copy))) isExact = false;
     }
     this.#unsettled = false;
     if (isExact) return;
@@ -206,6 +212,33 @@ class GymnasiumEnvironment implements Environment {
     return this.#sidecar.close();
   }
 
+  /** Repeats a share's episodes in its new sidecar. */
+  async #revive(share: Share, call: Call): Promise<void> {
+    for (const [copy, episode] of this.#episodes.entries()) {
+      if (!episode || !holds(share, copy)) continue;
+      let reply = await call({ reset: { copies: [copy], seeds: [episode.seed] } });
+      for (const replay of this.#replays(copy, episode)) reply = await call({ replay });
+      if (!this.#isLastSeen(copy, this.#row(reply.transition.observations, copy - share.first))) this.#lost.add(copy);
+    }
+  }
+
+  *#replays(copy: number, { running, actions }: Pick<Episode, "running" | "actions">) {
+    const callBytes = replayedStepsPerCall * this.#actionBytes;
+    for (let start = 0; start < actions.length; start += callBytes) {
+      const ends = !running && start + callBytes >= actions.length;
+      yield { copy, actions: actions.subarray(start, start + callBytes), ends };
+    }
+  }
+
+  #row(observations: Uint8Array, index: number): Uint8Array {
+    const rowBytes = this.#lastObservations.length / this.spec.copies;
+    return observations.subarray(index * rowBytes, (index + 1) * rowBytes);
+  }
+
+  #isLastSeen(copy: number, row: Uint8Array): boolean {
+    return Buffer.compare(row, this.#row(this.#lastObservations, copy)) === 0;
+  }
+
   #checkStep(actions: Float32Array): void {
     if (actions.length !== this.#actions.length) {
       throw new RangeError(`Expected ${this.#actions.length} action values, but found ${actions.length}.`);
@@ -219,6 +252,7 @@ class GymnasiumEnvironment implements Environment {
   }
 
   #accept(observations: Uint8Array): void {
+    for (const copy of this.#lost) this.#row(observations, copy).set(this.#row(this.#lastObservations, copy));
     this.#packed.observations.set(observations);
     if (!allFinite(this.#step.observations)) throw new ReinsError(`${this.spec.name} gave a non-finite observation.`);
     this.#lastObservations = observations;

@@ -9,13 +9,13 @@ import type {
   PhysicsStart,
   PhysicsState,
 } from "../../src/core/physics.js";
-import { bytesOf, savedPhysics, versionsOf, type PackedState, type Reply } from "./protocol.js";
-import { Sidecar, type SidecarOptions } from "./sidecar.js";
+import { SidecarPool, type SidecarOptions } from "./pool.js";
+import { bytesOf, savedPhysics, versionsOf, type PackedState, type Reply, type SavedPhysics } from "./protocol.js";
 
 export async function openPhysics(model: PhysicsModel, options: SidecarOptions): Promise<Physics> {
   const { copies } = options;
   const assets = Object.entries(model.assets ?? {}).map(([name, content]) => ({ name, content }));
-  const { sidecar, reply } = await Sidecar.open({ openPhysics: { xml: model.xml, assets, copies } }, options);
+  const { sidecar, reply } = await SidecarPool.open({ openPhysics: { xml: model.xml, assets, copies } }, options);
   return new MujocoPhysics(specOf(reply.physics, copies), reply.physics.state, sidecar);
 }
 
@@ -42,7 +42,7 @@ function specOf(described: Reply["physics"], copies: number): PhysicsSpec {
 
 /** Every reply carries the whole state, so a checkpoint can be written even after the sidecar has died. */
 class MujocoPhysics implements Physics {
-  readonly #sidecar: Sidecar;
+  readonly #sidecar: SidecarPool;
   readonly #state: PhysicsState;
   #packed: PackedState;
   #changes: (readonly ModelChange[])[];
@@ -50,9 +50,10 @@ class MujocoPhysics implements Physics {
   constructor(
     readonly spec: PhysicsSpec,
     packed: PackedState,
-    sidecar: Sidecar,
+    sidecar: SidecarPool,
   ) {
     this.#sidecar = sidecar;
+    sidecar.revive = (_, call) => call({ restore: this.#saved });
     this.#packed = packed;
     this.#changes = Array.from({ length: spec.copies }, () => []);
     this.#state = {
@@ -102,10 +103,7 @@ class MujocoPhysics implements Physics {
   }
 
   async save(): Promise<Uint8Array> {
-    return savedPhysics.encode({
-      state: this.#packed,
-      copies: this.#changes.map((changes, copy) => ({ copy, changes })),
-    });
+    return savedPhysics.encode(this.#saved);
   }
 
   async restore(bytes: Uint8Array): Promise<PhysicsState> {
@@ -127,6 +125,10 @@ class MujocoPhysics implements Physics {
 
   close(): Promise<void> {
     return this.#sidecar.close();
+  }
+
+  get #saved(): SavedPhysics {
+    return { state: this.#packed, copies: this.#changes.map((changes, copy) => ({ copy, changes })) };
   }
 
   #accept(packed: PackedState): PhysicsState {

@@ -11,18 +11,16 @@ const keptLines = 30;
 const graceMs = 2000;
 const exitBadInput = 2;
 
-/** The Python process. It does not keep Node alive, and it ends when Node does. */
-export class SidecarProcess {
-  readonly token = randomBytes(32).toString("hex");
-  /** Never settles if the process dies first. */
-  readonly port: Promise<number>;
+/** A Python process. It does not keep Node alive, and it ends when Node does. */
+export class PythonProcess {
   /** Resolves once the process is gone, with an error that tells how it ended. */
   readonly ended: Promise<ReinsError>;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #lines: string[] = [];
 
-  constructor(python: string, report?: Reporter) {
-    const child = spawn(python, ["-u", packagePath("adapters", "mujoco", "run_sidecar.py")], {
+  /** `name` is for messages. */
+  constructor(python: string, script: string, name: string, report?: Reporter) {
+    const child = spawn(python, ["-u", packagePath("adapters", "mujoco", script)], {
       // In a process group of its own, the terminal's Ctrl-C does not reach it.
       detached: true,
       windowsHide: true,
@@ -32,16 +30,10 @@ export class SidecarProcess {
     this.#child = child;
     child.unref();
     for (const pipe of child.stdio) (pipe as Socket).on("error", () => {}).unref();
-    child.stdin.write(`${this.token}\n${Buffer.from(schemaDescriptor()).toString("base64")}\n`);
 
     createInterface({ input: child.stderr }).on("line", (line) => {
       if (this.#lines.push(line) > keptLines) this.#lines.shift();
       report?.(line);
-    });
-    this.port = new Promise((resolve) => {
-      createInterface({ input: child.stdout }).on("line", (line) => {
-        if (/^port \d+$/.test(line)) resolve(Number(line.slice("port ".length)));
-      });
     });
     this.ended = new Promise((resolve) => {
       child.on("error", (error) => resolve(new InputError(`Cannot run the Python "${python}": ${error.message}`)));
@@ -49,7 +41,7 @@ export class SidecarProcess {
         const finish = () => {
           clearTimeout(timer);
           const Failure = status === exitBadInput ? InputError : ReinsError;
-          resolve(new Failure(`The simulator stopped (${signal ?? `exit status ${status}`}).${this.lastWords}`));
+          resolve(new Failure(`${name} stopped (${signal ?? `exit status ${status}`}).${this.lastWords}`));
         };
         // Whatever the user's code started may hold the pipes open.
         this.#signal("SIGKILL");
@@ -57,6 +49,14 @@ export class SidecarProcess {
         child.on("close", finish);
       });
     });
+  }
+
+  writeLine(line: string): void {
+    this.#child.stdin.write(`${line}\n`);
+  }
+
+  onLine(listener: (line: string) => void): void {
+    createInterface({ input: this.#child.stdout }).on("line", listener);
   }
 
   /** The end of its output, to append to a message. */
@@ -81,5 +81,32 @@ export class SidecarProcess {
       // The group is empty, or the platform has none.
       this.#child.kill(signal);
     }
+  }
+}
+
+/** Where a sidecar runs, as its connection sees it. */
+export interface Host extends Pick<PythonProcess, "ended" | "lastWords" | "stop"> {
+  readonly token: string;
+  readonly address: string;
+  /** Never settles if the sidecar dies first. */
+  readonly port: Promise<number>;
+}
+
+export function newToken(): string {
+  return randomBytes(32).toString("hex");
+}
+
+export class SidecarProcess extends PythonProcess implements Host {
+  readonly token = newToken();
+  readonly address = "127.0.0.1";
+  readonly port = new Promise<number>((resolve) => {
+    this.onLine((line) => {
+      if (/^port \d+$/.test(line)) resolve(Number(line.slice("port ".length)));
+    });
+  });
+
+  constructor(python: string, report?: Reporter) {
+    super(python, "run_sidecar.py", "The simulator", report);
+    this.writeLine(`${this.token}\n${Buffer.from(schemaDescriptor()).toString("base64")}`);
   }
 }

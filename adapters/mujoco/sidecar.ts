@@ -1,27 +1,15 @@
 import { WebSocket } from "ws";
-import type { Frame } from "../../src/core/environment.js";
 import { InputError, ReinsError } from "../../src/core/errors.js";
-import { SidecarProcess } from "./process.js";
+import type { Host } from "./process.js";
 import { replies, requests, subprotocol, type Reply, type Request } from "./protocol.js";
-import { adapterVenv, pythonIn, type PythonOptions } from "./venv.js";
 
-export interface SidecarOptions extends PythonOptions {
-  readonly copies: number;
-  /** The pinned environment to run in, unless `python` is given. */
-  readonly venv?: "simulation" | "robotics";
-  /** How long a call may take before the simulator counts as hung. By default REINS_SIDECAR_TIMEOUT, or 30. */
-  readonly timeoutSeconds?: number | undefined;
-}
-
-const mostCopies = 4096;
 const tickSeconds = 0.5;
 /** Opening imports packages, perhaps from a cold disk, and drawing compiles shaders. */
-const slowCallSeconds = 120;
+export const slowCallSeconds = 120;
 
 /** A connection to a sidecar process, with one call in flight at a time and a deadline on each. */
 export class Sidecar {
-  readonly #process: SidecarProcess;
-  readonly #copies: number;
+  readonly #process: Host;
   readonly #timeoutSeconds: number;
   readonly #watchdog = setInterval(() => this.#tick(), tickSeconds * 1000).unref();
   #socket: WebSocket | undefined;
@@ -31,15 +19,9 @@ export class Sidecar {
   #allowedSeconds = 0;
   #failure: Promise<Error> | undefined;
 
-  /** Starts a sidecar and makes its first call. */
-  static async open(request: Request, options: SidecarOptions): Promise<{ sidecar: Sidecar; reply: Reply }> {
-    const { copies, timeoutSeconds = Number(process.env.REINS_SIDECAR_TIMEOUT || 30) } = options;
-    if (!(Number.isInteger(copies) && copies >= 1 && copies <= mostCopies)) {
-      throw new InputError(`Expected 1 to ${mostCopies} copies of the simulation, but found ${copies}.`);
-    }
-    if (!(timeoutSeconds > 0)) throw new InputError("REINS_SIDECAR_TIMEOUT must be a number of seconds above 0.");
-    const python = options.python ?? pythonIn(await adapterVenv(options.venv ?? "simulation", options));
-    const sidecar = new Sidecar(new SidecarProcess(python, options.report), copies, timeoutSeconds);
+  /** Connects to a sidecar that is starting, and makes its first call. */
+  static async open(host: Host, request: Request, timeoutSeconds: number): Promise<{ sidecar: Sidecar; reply: Reply }> {
+    const sidecar = new Sidecar(host, timeoutSeconds);
     try {
       void sidecar.#connect(request);
       return { sidecar, reply: await sidecar.#expectReply(slowCallSeconds) };
@@ -49,9 +31,8 @@ export class Sidecar {
     }
   }
 
-  private constructor(child: SidecarProcess, copies: number, timeoutSeconds: number) {
+  private constructor(child: Host, timeoutSeconds: number) {
     this.#process = child;
-    this.#copies = copies;
     this.#timeoutSeconds = timeoutSeconds;
     void child.ended.then(() => this.#fail(() => child.ended));
   }
@@ -64,15 +45,9 @@ export class Sidecar {
     return this.#expectReply(leastSeconds);
   }
 
-  async render(copy: number): Promise<Frame> {
-    this.checkCopy(copy);
-    const { width, height, rgb } = (await this.call({ render: copy }, slowCallSeconds)).frame;
-    return { width, height, rgb };
-  }
-
-  checkCopy(copy: number): void {
-    if (Number.isInteger(copy) && copy >= 0 && copy < this.#copies) return;
-    throw new RangeError(`Expected a copy from 0 to ${this.#copies - 1}, but found ${copy}.`);
+  /** Whether it has died, hung or been closed, as against having refused a call. */
+  get isGone(): boolean {
+    return this.#failure !== undefined;
   }
 
   async close(): Promise<void> {
@@ -83,7 +58,7 @@ export class Sidecar {
   }
 
   async #connect(firstRequest: Request): Promise<void> {
-    const socket = new WebSocket(`ws://127.0.0.1:${await this.#process.port}`, subprotocol, {
+    const socket = new WebSocket(`ws://${this.#process.address}:${await this.#process.port}`, subprotocol, {
       headers: { authorization: `Bearer ${this.#process.token}` },
       perMessageDeflate: false,
       // Masks protect proxies from browsers. There are neither here, and Python is slow to remove one.

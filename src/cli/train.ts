@@ -5,16 +5,13 @@ import { Progress } from "../monitor/progress.js";
 import type { TrainOptions } from "../workflows/train.js";
 import { printResult, repeated, report, wholeNumber } from "./flags.js";
 import { pageOptions, withPageFlags } from "./page-flags.js";
+import { stopOnSignals } from "./stop-signals.js";
 import { robotTrainingFlag, type RobotTrainingFlags, trainOnRobot, withRobotTrainingFlags } from "./train-on-robot.js";
 
 interface Flags extends Omit<TrainOptions, "signal">, RobotTrainingFlags {
   readonly resume?: string;
   readonly json?: boolean;
 }
-
-const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-/** A terminal and npm may both pass on one Ctrl-C, so only a later one means "stop at once". */
-const sameKeypressMs = 1000;
 
 async function trainCommand(experiment: string | undefined, flags: Flags): Promise<void> {
   if ((experiment === undefined) === (flags.resume === undefined)) {
@@ -24,16 +21,11 @@ async function trainCommand(experiment: string | undefined, flags: Flags): Promi
   const misplaced = robotTrainingFlag(flags);
   if (misplaced) throw new InputError(`--${misplaced} is for training on a robot. Add --robot FILE.`);
   const { train, resume } = await import("../workflows/train.js");
-  const stop = new AbortController();
   let progress: Progress | undefined;
   const print = (line: string): void => (progress?.print ?? report)(line);
-  const stopListening = (): void => stopSignals.forEach((signal) => process.off(signal, onSignal));
-  const onSignal = (): void => {
-    if (stop.signal.aborted) return;
-    stop.abort();
-    print("Saving a checkpoint. Press Ctrl-C again to stop at once and keep the one before.");
-    setTimeout(stopListening, sameKeypressMs).unref();
-  };
+  const stop = stopOnSignals(() =>
+    print("Saving a checkpoint. Press Ctrl-C again to stop at once and keep the one before."),
+  );
 
   const options: TrainOptions = {
     ...flags,
@@ -42,7 +34,7 @@ async function trainCommand(experiment: string | undefined, flags: Flags): Promi
     report: print,
     onProgress({ steps, totalSteps, meanReturn }) {
       // Until training begins there is nothing to save, and a signal ends the process as usual.
-      if (!progress) for (const signal of stopSignals) process.on(signal, onSignal);
+      if (!progress) stop.listen();
       progress ??= new Progress({ totalSteps, firstStep: steps });
       progress.update(steps, meanReturn);
     },
@@ -50,7 +42,7 @@ async function trainCommand(experiment: string | undefined, flags: Flags): Promi
   const running = flags.resume === undefined ? train(experiment!, options) : resume(flags.resume, options);
   const result = await running.finally(() => {
     progress?.close();
-    stopListening();
+    stop.close();
   });
   const done = `${result.steps} steps and ${result.updates} updates, in ${result.seconds.toFixed(1)} s.`;
   const next = result.interrupted ? `Stopped early. To go on: reins train --resume ${result.folder}\n` : "";
@@ -88,6 +80,12 @@ export function addTrainCommand(program: Command): void {
     .addOption(new Option("--device <device>", "where to learn").choices(["auto", "cpu", "gpu"]).default("auto"))
     .addOption(new Option("--engine <engine>", "what to learn with").choices(["cpu", "tensorflow", "webgpu"]))
     .option("--threads <n>", "most threads for the cpu engine (default: one a core, up to 8)", wholeNumber(1, 256))
+    .addOption(
+      new Option("--processes <n>", "simulator processes (default: from the cores and the copies)")
+        .argParser(wholeNumber(1, 4096))
+        .conflicts("robot"),
+    )
+    .addOption(new Option("--ray <address>", "simulate on the Ray cluster at HOST:PORT").conflicts("robot"))
     .option("--python <path>", "your own Python for the simulator")
     .option("--json", "end with the result as JSON")
     .action(trainCommand);

@@ -28,6 +28,8 @@ export const Outcome = {
   truncated: 2,
   /** The gate latched a stop. */
   faulted: 3,
+  /** Its simulator was lost, and the episode with it. No step was taken: the observation is the one before. */
+  lost: 4,
 } as const;
 
 /** One row or entry per copy. The arrays are valid until the environment's next call. */

@@ -30,6 +30,10 @@ export class Hindsight {
   add(observations: Float32Array, actions: Float32Array, step: Step): void {
     const { observation, action } = this.sizes;
     for (const [copy, episode] of this.#episodes.entries()) {
+      if (step.outcomes[copy] === Outcome.lost) {
+        this.#ended[copy] = Number(episode.length > 0);
+        continue;
+      }
       const own = (all: Float32Array, size: number): Float32Array => all.subarray(copy * size, (copy + 1) * size);
       episode.push(...own(observations, observation), ...own(actions, action), 0, 0);
       episode.push(...own(step.observations, observation));

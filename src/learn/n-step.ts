@@ -40,6 +40,15 @@ export class NStepWindows {
     const [rewardAt, discountAt, nextAt] = [observation + action, observation + action + 1, observation + action + 2];
     for (let copy = 0; copy < this.#rows.length; copy++) {
       const rows = this.#rows[copy];
+      if (step.outcomes[copy] === Outcome.lost) {
+        // The steps before it were real, and end where the copy was last seen.
+        while (this.#finished[copy] < this.#begun[copy]) {
+          const row = rows[this.#finished[copy]++ % steps];
+          copyRow(observations, copy, observation, row, nextAt);
+          this.emit(row);
+        }
+        continue;
+      }
       const newest = rows[this.#begun[copy]++ % steps];
       copyRow(observations, copy, observation, newest, 0);
       copyRow(actions, copy, action, newest, observation);

@@ -81,7 +81,8 @@ export class Training {
       this.#totalRewards[copy] += step.rewards[copy];
       this.#lengths[copy]++;
       if (step.outcomes[copy] === Outcome.running) continue;
-      onEpisode({ totalReward: this.#totalRewards[copy], steps: this.#lengths[copy] });
+      if (step.outcomes[copy] !== Outcome.lost)
+        onEpisode({ totalReward: this.#totalRewards[copy], steps: this.#lengths[copy] });
       this.#running[copy] = this.#totalRewards[copy] = this.#lengths[copy] = 0;
     }
   }

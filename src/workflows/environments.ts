@@ -14,7 +14,15 @@ export interface LocalCode {
   readonly served?: string;
 }
 
-export interface OpenEnvironmentOptions extends LocalCode {
+/** Where the copies are simulated. It changes no result. */
+export interface Spread {
+  /** How many processes share the copies. By default, chosen from the cores and the copies. */
+  readonly processes?: number | undefined;
+  /** A Ray cluster's `HOST:PORT`, to simulate there. */
+  readonly ray?: string | undefined;
+}
+
+export interface OpenEnvironmentOptions extends LocalCode, Spread {
   readonly copies: number;
   readonly report?: Reporter;
 }
@@ -29,6 +37,7 @@ export async function openEnvironment(
   options: OpenEnvironmentOptions = { copies: 1 },
 ): Promise<Environment> {
   if (options.served !== undefined) {
+    if (options.ray !== undefined) throw new InputError("A served environment runs on its server. Leave out --ray.");
     const { openServedEnvironment } = await import("./serving/remote-environment.js");
     return openServedEnvironment(options.served, { copies: options.copies, source });
   }

@@ -5,9 +5,9 @@ import type { Policy, PolicySpec } from "../core/policy.js";
 import type { Reporter } from "../core/reporter.js";
 import { loadPolicy } from "../policy/load.js";
 import { isAddress, openEnvironment } from "./environments.js";
-import type { LocalCode } from "./environments.js";
+import type { LocalCode, Spread } from "./environments.js";
 
-export interface EvaluateOptions extends LocalCode {
+export interface EvaluateOptions extends LocalCode, Spread {
   /** A Gymnasium id, or the address of a `reins serve`. By default, the environment that the policy was trained in. */
   readonly env?: string;
   /** 10 by default. */
@@ -57,7 +57,13 @@ export async function playEpisodes(
   const { copies, observation, action } = environment.spec;
   const [observationSize, actionSize] = [observation.names.length, action.names.length];
   const actions = new Float32Array(copies * actionSize);
-  const playing = Array.from({ length: copies }, () => ({ episode: 0, steps: 0, totalReward: 0, ended: true }));
+  const playing = Array.from({ length: copies }, () => ({
+    episode: 0,
+    steps: 0,
+    totalReward: 0,
+    ended: true,
+    lost: false,
+  }));
   const returns = Array<number>(episodes);
   const successes: number[] = [];
   let [begun, finished, faults] = [0, 0, 0];
@@ -69,7 +75,7 @@ export async function playEpisodes(
       // Copies step together, so one with no episode left to play is given a spare, which does not count.
       const seeds = playing.map((slot) => {
         if (!slot.ended) return null;
-        Object.assign(slot, { episode: begun++, steps: 0, totalReward: 0, ended: false });
+        Object.assign(slot, { episode: slot.lost ? slot.episode : begun++, steps: 0, totalReward: 0, ended: false });
         return (seed + slot.episode) >>> 0;
       });
       observations = await environment.reset(seeds);
@@ -85,7 +91,8 @@ export async function playEpisodes(
       slot.totalReward += step.rewards[copy];
       const outcome = step.outcomes[copy];
       slot.ended = ++slot.steps === mostEpisodeSteps || outcome !== Outcome.running;
-      if (!slot.ended || slot.episode >= episodes) continue;
+      slot.lost = outcome === Outcome.lost;
+      if (!slot.ended || slot.lost || slot.episode >= episodes) continue;
       if (outcome === Outcome.running)
         options.report?.(`An episode was cut off, unfinished, after ${slot.steps} steps.`);
       returns[slot.episode] = slot.totalReward;

@@ -16,6 +16,7 @@ import { composeTask } from "../robot/tasks/compose.js";
 import { isTaskModule, loadTask, readTaskModule } from "../robot/tasks/load.js";
 import { TaskState } from "../robot/tasks/state.js";
 import { loadRobot } from "./drivers.js";
+import type { Spread } from "./environments.js";
 
 export type { RobotSource };
 
@@ -26,7 +27,7 @@ export const robotFields = {
   randomize: randomizeSchema,
 };
 
-export interface RobotEnvironmentOptions {
+export interface RobotEnvironmentOptions extends Spread {
   readonly copies: number;
   readonly python?: string;
   readonly report?: Reporter;

@@ -117,7 +117,8 @@ export class RunKeeper {
     const { report, signal } = this.options;
     const { steps } = this.training;
     this.#evaluatedSteps = steps;
-    this.#evaluator ??= await openEnvironment(source, { ...code, copies: Math.min(episodes, mostEvaluationCopies) });
+    const copies = Math.min(episodes, mostEvaluationCopies);
+    this.#evaluator ??= await openEnvironment(source, { ...code, copies, processes: 1 });
     const bytes = await this.#policyBytes();
     const options = { episodes, seed: deriveSeed(settings.seed, "evaluation"), report, signal };
     this.evaluation = await playEpisodes(decodePolicy(bytes, "The latest policy"), this.#evaluator, options);

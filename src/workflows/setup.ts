@@ -15,6 +15,7 @@ export interface SetupResult {
 const installers = {
   tensorflow: async (options) => (await import("./setup-engines.js")).setUpTensorflow(options),
   webgpu: async (options) => (await import("./setup-engines.js")).setUpWebGpu(options),
+  ray: async (options) => (await import("../../adapters/mujoco/index.js")).setUpRay(options),
 } satisfies Record<string, (options: SetupOptions) => Promise<SetupResult>>;
 
 export type SetupPart = keyof typeof installers;

@@ -10,7 +10,7 @@ import { Checkpoint } from "../store/checkpoint.js";
 import { RunFolder } from "../store/run-folder.js";
 import { chooseEngine } from "./engines.js";
 import type { EngineChoice } from "./engines.js";
-import { openEnvironment } from "./environments.js";
+import { openEnvironment, type Spread } from "./environments.js";
 import type { Evaluation } from "./evaluate.js";
 import { resolveExperiment } from "./experiment.js";
 import type { Experiment, ExperimentInput } from "./experiment.js";
@@ -26,7 +26,7 @@ export interface TrainingProgress {
   readonly meanReturn: number | undefined;
 }
 
-export interface ResumeOptions extends EngineChoice {
+export interface ResumeOptions extends EngineChoice, Spread {
   /** The total to reach, counted over all copies and from the run's start. */
   readonly steps?: number;
   /** Aborting it saves a checkpoint and ends the run early. */
@@ -72,6 +72,10 @@ export async function train(experiment: string | ExperimentInput, options: Train
     options[key] === undefined ? [] : [`${key}=${options[key]}`],
   );
   const resolved = await resolveExperiment(experiment, [...(options.set ?? []), ...flags], options.report);
+  return trainResolved(resolved, options);
+}
+
+export async function trainResolved(resolved: Experiment, options: TrainOptions): Promise<TrainResult> {
   if (options.out !== undefined) new RunFolder(options.out).checkUnused();
   const shown = await demonstrationsFor(resolved, options);
   const record: RunRecord = {
@@ -148,9 +152,10 @@ async function withTraining<T>(
   use: (training: Training, page: TrainingPage | undefined) => Promise<T>,
 ): Promise<T> {
   const { source, code, settings } = record.experiment;
+  const { processes, ray, report } = options;
   const engine = await chooseEngine({ ...options, python: code.python, threads: settings.threads });
   const [environment, { Learner }] = await Promise.all([
-    openEnvironment(source, { ...code, copies: settings.copies, report: options.report }),
+    openEnvironment(source, { ...code, copies: settings.copies, processes, ray, report }),
     // Loaded only here, so that a program which just runs policies never loads TensorFlow.js.
     import("../learn/learner.js"),
   ]);

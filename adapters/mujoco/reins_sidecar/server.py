@@ -27,7 +27,7 @@ def main() -> None:
     descriptor = base64.b64decode(sys.stdin.buffer.readline())
     follow_parent()
     try:
-        request_type, reply_type = _message_types(descriptor)
+        request_type, reply_type = message_types(descriptor)
     except ImportError:
         print(_missing("protobuf"), file=sys.stderr)
         sys.exit(EXIT_BAD_INPUT)
@@ -41,7 +41,7 @@ def main() -> None:
     os._exit(0)
 
 
-def _message_types(descriptor: bytes) -> tuple[Any, Any]:
+def message_types(descriptor: bytes) -> tuple[Any, Any]:
     from google.protobuf import descriptor_pb2, message_factory
 
     types = message_factory.GetMessages(descriptor_pb2.FileDescriptorSet.FromString(descriptor).file)
