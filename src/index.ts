@@ -10,6 +10,9 @@ export { evaluate, type EvaluateOptions, type Evaluation } from "./workflows/eva
 export type { ExperimentInput } from "./workflows/experiment.js";
 export { resume, train } from "./workflows/train.js";
 export type { ResumeOptions, TrainingProgress, TrainOptions, TrainResult } from "./workflows/train.js";
+export { resumeSweep, sweep } from "./workflows/sweep/sweep.js";
+export type { ResumeSweepOptions, SweepOptions, SweepResult } from "./workflows/sweep/sweep.js";
+export type { RankedTrial } from "./workflows/sweep/ranking.js";
 export type { Driver, DriverSpec, RobotState, SafeCommand } from "./core/driver.js";
 export { createRobotState } from "./core/driver.js";
 export type { LiveEnvironment } from "./robot/loop/live-environment.js";

@@ -19,6 +19,7 @@ import { addTeleopCommand } from "./teleop.js";
 import { addServiceCommand } from "./service.js";
 import { addServeCommand } from "./serve.js";
 import { addSetupCommand } from "./setup.js";
+import { addSweepCommand } from "./sweep.js";
 import { addTrainCommand } from "./train.js";
 
 const program = new Command("reins")
@@ -31,6 +32,7 @@ addImportCommand(program);
 addExportCommand(program);
 addTrainCommand(program);
 addEvalCommand(program);
+addSweepCommand(program);
 addReportCommand(program);
 addSetupCommand(program);
 addRunCommand(program);

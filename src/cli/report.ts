@@ -5,7 +5,7 @@ export function addReportCommand(program: Command): void {
   program
     .command("report")
     .description("plot a run, several runs or a recording, as one HTML file")
-    .argument("<paths...>", "run folders, a folder of runs, or one recording")
+    .argument("<paths...>", "run folders, a folder of runs, one sweep or one recording")
     .option("--out <file>", "the file to write (default: report.html)")
     .option("--json", "end with the result as JSON")
     .action(async (paths: string[], flags: { out?: string; json?: boolean }) => {

@@ -49,6 +49,11 @@ export class RunFolder {
     );
   }
 
+  /** For a caller that knows the holder to be gone. */
+  breakLock(): void {
+    rmSync(this.#lock, { force: true });
+  }
+
   /** Makes the folder if need be, and keeps any other training process out of it meanwhile. */
   async whileLocked<T>(work: () => Promise<T>): Promise<T> {
     if (existsSync(this.#lock)) {

@@ -105,7 +105,7 @@ async function resolveServed(address: string, config: Config, fileStem: string |
   return { name: fileStem ?? name, settings, environment: { env }, source, code: { served: address } };
 }
 
-function namesFile(text: string): boolean {
+export function namesFile(text: string): boolean {
   return /\.(ya?ml|json)$/i.test(text) || (existsSync(text) && statSync(text).isFile());
 }
 

@@ -9,6 +9,8 @@ import { inNaturalOrder, readRecording } from "../store/recording/folder.js";
 import { RunFolder } from "../store/run-folder.js";
 import { recordingSheet } from "./page/recording-sheet.js";
 import { readRun } from "./page/shown-run.js";
+import { sweepSheet } from "./page/sweep-sheet.js";
+import { SweepFolder } from "./sweep/folder.js";
 
 export interface ReportOptions {
   /** Must end in `.html`, and is replaced if it exists. By default, `report.html`. */
@@ -48,6 +50,8 @@ function sheetOf(paths: readonly string[]): Sheet {
   if (paths.length === 0) throw new InputError("Expected a run's folder or a recording.");
   const missing = paths.find((path) => !existsSync(path));
   if (missing !== undefined) throw new InputError(`${missing} does not exist.`);
+  const sweep = new SweepFolder(paths[0]);
+  if (paths.length === 1 && sweep.holdsSweep) return sweepSheet(sweep);
   const recording = paths.find(isRecording);
   if (recording !== undefined) {
     if (paths.length > 1) throw new InputError(`${recording} is a recording, which needs a report of its own.`);

@@ -7,7 +7,10 @@ import { packagePath } from "../../src/core/package.js";
 
 /** Starts the built `reins` command. `finished` gives its status and output, with `--json`'s object parsed. */
 export function startReins(args, options = {}) {
-  const child = spawn(process.execPath, [packagePath("dist/src/cli/main.js"), ...args], options);
+  return follow(spawn(process.execPath, [packagePath("dist/src/cli/main.js"), ...args], options));
+}
+
+export function follow(child) {
   const output = { stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));

@@ -37,7 +37,7 @@ function thinned({ steps, values }: Scalar, rows: number): Table {
 }
 
 /** At the first run's steps, wherever every run has values. The others are read between their neighbouring points. */
-function meanOf(scalars: readonly Scalar[]): Scalar {
+export function meanOf(scalars: readonly Scalar[]): Scalar {
   const steps = scalars[0].steps.filter((step) =>
     scalars.every((it) => it.steps[0] <= step && step <= it.steps.at(-1)!),
   );
