@@ -28,6 +28,10 @@ export { type Recording, type RecordOptions, type RecordResult, startRecording }
 export { resumeRobotTraining, startRobotTraining } from "./workflows/train-on-robot.js";
 export type { RobotTraining, RobotTrainingOptions, RobotTrainingResult } from "./workflows/train-on-robot.js";
 export { type ReplayOptions, type ReplayResult, startReplay } from "./workflows/replay.js";
+export { type FitOptions, identifyRecording, startIdentification } from "./workflows/identify.js";
+export type { Identified, IdentifyOptions, IdentifyResult } from "./workflows/identify.js";
+export { type GapOptions, type GapResult, reportGap } from "./workflows/gap.js";
+export { evaluateTolerance, type Tolerance, type ToleranceOptions } from "./workflows/tolerance.js";
 export { type InitOptions, type InitResult, initRobot } from "./workflows/init.js";
 export { initRosRobot, type RosInitOptions } from "./workflows/ros-init.js";
 export { type Simulation, type SimulationOptions, startSimulation } from "./workflows/simulate.js";

@@ -4,8 +4,8 @@ import { createInterface } from "node:readline";
 import { packagePath } from "../../dist/src/core/package.js";
 
 /** Runs `reins sim` in a process of its own, so that its work is not counted as the host's, and calls `use` with it. */
-export async function withSimulation(robot, as, use) {
-  const command = [packagePath("dist/src/cli/main.js"), "sim", "--robot", robot, "--as", as, "--json"];
+export async function withSimulation(robot, as, use, flags = []) {
+  const command = [packagePath("dist/src/cli/main.js"), "sim", "--robot", robot, "--as", as, "--json", ...flags];
   const child = spawn(process.execPath, command, { stdio: ["ignore", "pipe", "inherit"] });
   const ended = once(child, "close");
   try {

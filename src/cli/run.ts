@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { describeExcursion } from "../robot/loop/range-watch.js";
 import { type DriveFlags, driveOptions, printDriveResult, withDriveFlags } from "./drive-flags.js";
 import { positiveNumber, wholeNumber } from "./flags.js";
 import { type SignalFlags, signalValues, withSignalFlags } from "./signal-flags.js";
@@ -42,6 +43,8 @@ export function addRunCommand(program: Command): void {
       const result = await finished;
       const { goals = 0, successRate } = result;
       const score = successRate === undefined ? [] : [`Met ${Math.round(successRate * goals)} of ${goals} goals.`];
-      printDriveResult(flags, result, ...score);
+      const strays =
+        result.outOfRange?.map((it) => `Out of range on ${it.ticks} ticks: ${describeExcursion(it)}.`) ?? [];
+      printDriveResult(flags, result, ...score, ...strays);
     });
 }

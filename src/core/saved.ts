@@ -1,8 +1,8 @@
 /** State to store, as named arrays. Each array is valid only until the next is asked for. */
 export type SavedArrays = AsyncIterable<readonly [name: string, values: ArrayBufferView]>;
 
-/** Gives back the bytes that were stored under a name. */
-export type LoadArray = (name: string) => ArrayBuffer;
+/** Gives back the bytes that were stored under a name, or `absent` if there are none. */
+export type LoadArray = (name: string, absent?: ArrayBuffer) => ArrayBuffer;
 
 /** Arrays that hold an object's whole state, so that saving and restoring is copying them. */
 export type LiveArrays = Readonly<Record<string, Float32Array | Float64Array | Uint8Array>>;

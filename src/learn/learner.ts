@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Outcome } from "../core/environment.js";
 import type { Step } from "../core/environment.js";
 import { NonFiniteError } from "../core/errors.js";
+import type { ObservedRange } from "../core/policy.js";
 import { deriveSeed, Random } from "../core/random.js";
 import { restoreArrays } from "../core/saved.js";
 import type { LiveArrays, LoadArray, SavedArrays } from "../core/saved.js";
@@ -89,7 +90,7 @@ export class Learner {
     this.#seen = seen;
     const options = { copies: parts.spec.copies, steps: settings.nStep, discount: settings.discount };
     this.#windows = new NStepWindows(parts.replay.sizes, options, this.store);
-    this.#arrays = { updates: this.#updates, ...seen.arrays, ...this.#windows.arrays };
+    this.#arrays = { updates: this.#updates, ...this.#windows.arrays };
   }
 
   get updates(): number {
@@ -180,14 +181,14 @@ export class Learner {
   }
 
   /** The deterministic policy as it now stands, with observations like those seen so far to check it on. */
-  async policy(): Promise<{ network: PolicyNetwork; examples: Float32Array[] }> {
+  async policy(): Promise<{ network: PolicyNetwork; examples: Float32Array[]; range: ObservedRange | undefined }> {
     const { graphs, declared } = trace({ policy: policyStep(this.#parts) });
     const weights = await this.#weightsAmong(declared);
     const random = new Random(0);
     const examples = Array.from({ length: 8 }, () =>
       Float32Array.from(this.#seen.mean, (mean, index) => random.normal(mean, this.#seen.deviation(index))),
     );
-    return { network: { action: graphs.get("policy")!.get("action")!, weights }, examples };
+    return { network: { action: graphs.get("policy")!.get("action")!, weights }, examples, range: this.#seen.range };
   }
 
   /** What an `Explorer` is made from, and a way to fetch its newest weights. */
@@ -197,20 +198,21 @@ export class Learner {
   }
 
   async *save(): SavedArrays {
-    yield* Object.entries(this.#arrays);
+    yield* Object.entries({ ...this.#arrays, ...this.#seen.arrays });
     for (const { name } of this.#variables) yield [name, this.#checkFinite(name, await this.session.read(name))];
     for (const replay of this.#replays) yield* replay.save(this.session);
   }
 
   restore(load: LoadArray): void {
     restoreArrays(this.#arrays, load);
+    this.#seen.restore(load);
     for (const { name } of this.#variables) this.session.write(name, new Float32Array(load(name)));
     for (const replay of this.#replays) replay.restore(this.session, load);
   }
 
   /** Takes what another run has learned (networks, optimisers, statistics), but not its experience or its counts. */
   adopt(load: LoadArray): void {
-    restoreArrays(this.#seen.arrays, load);
+    this.#seen.restore(load);
     const isLearned = (name: string): boolean =>
       !perCopyVariables.includes(name) && !name.endsWith(".count") && !name.startsWith(metricPrefix);
     for (const { name, shape } of this.#variables.filter(({ name }) => isLearned(name))) {

@@ -1,6 +1,6 @@
 // policy.onnx: a standard ONNX model, whose metadata says what it is for and holds test vectors.
 import { InputError, messageOf } from "../core/errors.js";
-import type { Policy, PolicySpec } from "../core/policy.js";
+import type { ObservedRange, Policy, PolicySpec } from "../core/policy.js";
 import type { Space } from "../core/spaces.js";
 import { compileNetwork, compilePortable, linkNetwork } from "./network.js";
 import type { PolicyNetwork, PortableNetwork } from "./network.js";
@@ -22,6 +22,7 @@ export function encodePolicy(
   { name, source, observation, action, periodSeconds }: PolicySpec,
   network: PolicyNetwork,
   examples: readonly Float32Array[],
+  trainedRange?: ObservedRange,
 ): Uint8Array {
   const act = compileNetwork(network, observation.names.length);
   const tests = examples.map((example): TestVector => {
@@ -29,7 +30,13 @@ export function encodePolicy(
     act(example, result);
     return { observation: [...example], action: [...result] };
   });
-  const entries = { format: formatVersion, spec: { name, source, observation, action, periodSeconds }, tests };
+  const range = trainedRange && { trainedRange: { low: [...trainedRange.low], high: [...trainedRange.high] } };
+  const entries = {
+    format: formatVersion,
+    spec: { name, source, observation, action, periodSeconds },
+    tests,
+    ...range,
+  };
   const metadata = Object.entries(entries).map(([key, value]) => ({
     key: `reins.${key}`,
     value: JSON.stringify(value),
@@ -41,6 +48,13 @@ export function encodePolicy(
 function withOpenBounds(space: Space): Space {
   const { low, high } = space as { low: readonly (number | null)[]; high: readonly (number | null)[] };
   return { ...space, low: low.map((bound) => bound ?? -Infinity), high: high.map((bound) => bound ?? Infinity) };
+}
+
+function parseRange(stored: unknown, size: number): ObservedRange {
+  const { low, high } = stored as Record<string, number[] | undefined>;
+  if (low?.length !== size || high?.length !== size)
+    throw new Error(`its trained range is not of ${size} observations`);
+  return { low: Float32Array.from(low), high: Float32Array.from(high) };
 }
 
 function checkTestVectors({ spec, act }: { spec: PolicySpec; act: Policy["act"] }, tests: readonly TestVector[]): void {
@@ -83,7 +97,9 @@ export function decodePolicy(bytes: Uint8Array, label: string): Policy & { reado
       fromOnnx(graph!, { input: "observation", dims: [1, size], output: "action" }),
       size,
     );
-    const policy = { spec, network, act: linkNetwork(network) };
+    const hasRange = metadata.some(({ key }) => key === "reins.trainedRange");
+    const trainedRange = hasRange ? parseRange(entry("trainedRange"), size) : undefined;
+    const policy = { spec, network, trainedRange, act: linkNetwork(network) };
     checkTestVectors(policy, entry("tests") as TestVector[]);
     return policy;
   } catch (error) {

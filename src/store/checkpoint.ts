@@ -62,8 +62,9 @@ export class Checkpoint {
     }
   }
 
-  readonly load: LoadArray = (name) => {
+  readonly load: LoadArray = (name, absent) => {
     const extent = this.#arrays[name];
+    if (!extent && absent) return absent;
     if (!extent) throw this.#unusable(`it lacks "${name}"`);
     return this.#readChecked(extent, `"${name}"`).buffer;
   };

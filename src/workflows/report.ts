@@ -1,13 +1,12 @@
-import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
-import { InputError, messageOf } from "../core/errors.js";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, join, relative, resolve } from "node:path";
+import { InputError } from "../core/errors.js";
 import type { Sheet } from "../monitor/page/content.js";
-import { pageHtml } from "../monitor/page/html.js";
 import { trainingSheet } from "../monitor/page/training-sheet.js";
-import { replaceFile } from "../store/atomic.js";
 import { inNaturalOrder, readRecording } from "../store/recording/folder.js";
 import { RunFolder } from "../store/run-folder.js";
 import { recordingSheet } from "./page/recording-sheet.js";
+import { reportPath, writeSheet } from "./page/report-file.js";
 import { readRun } from "./page/shown-run.js";
 import { sweepSheet } from "./page/sweep-sheet.js";
 import { SweepFolder } from "./sweep/folder.js";
@@ -73,15 +72,6 @@ export async function writeReport(
   paths: string | readonly string[],
   options: ReportOptions = {},
 ): Promise<ReportResult> {
-  const file = resolve(options.out ?? "report.html");
-  // A slip of the hand must not put a report in place of a policy or an episode.
-  if (!/\.html?$/i.test(file)) throw new InputError(`A report's name must end in .html, unlike ${options.out}.`);
-  const html = pageHtml({ kind: "report", sheet: sheetOf([paths].flat()) });
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    await replaceFile(file, html);
-  } catch (error) {
-    throw new InputError(`Cannot write ${file}: ${messageOf(error)}`);
-  }
-  return { file, bytes: Buffer.byteLength(html) };
+  const file = reportPath(options.out ?? "report.html");
+  return { file, bytes: await writeSheet(file, sheetOf([paths].flat())) };
 }

@@ -94,8 +94,8 @@ export class RunKeeper {
   }
 
   async #policyBytes(): Promise<Uint8Array> {
-    const { network, examples } = await this.training.learner.policy();
-    return encodePolicy(this.training.environment.spec, network, examples);
+    const { network, examples, range } = await this.training.learner.policy();
+    return encodePolicy(this.training.environment.spec, network, examples, range);
   }
 
   async #log(): Promise<void> {

@@ -3,6 +3,7 @@ import { InputError } from "../core/errors.js";
 import type { Policy } from "../core/policy.js";
 import { loadPolicy } from "../policy/load.js";
 import { PolicyController } from "../robot/loop/policy-controller.js";
+import { type Excursion, RangeWatch } from "../robot/loop/range-watch.js";
 import { Session, type SessionResult } from "../robot/loop/session.js";
 import { isGoal, type SignalValues } from "../robot/loop/task-signals.js";
 import { closingOnError, type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
@@ -23,6 +24,8 @@ export interface RunResult extends SessionResult {
   /** How many drawn goals were tried, and the share that was met. Present only if some were. */
   readonly goals?: number;
   readonly successRate?: number;
+  /** The observations that left the range seen in training. Present only if the policy holds that range. */
+  readonly outOfRange?: Excursion[];
   readonly recording?: RecordingResult;
 }
 
@@ -49,6 +52,7 @@ async function runPolicy(policyOrPath: Policy | string, options: RunOptions): Pr
   const { task, signals } = live;
   const drawsGoals = hasGoals && (randomGoals !== undefined || !parts.driver.spec.physical);
   const controller = new PolicyController(policy, live, drawsGoals ? { count: randomGoals ?? Infinity, seed } : null);
+  const watch = (controller.rangeWatch = new RangeWatch(policy, options.report));
   let recorder: Recorder | undefined;
   if (options.record !== undefined) {
     const source = typeof policyOrPath === "string" ? basename(policyOrPath) : "policy";
@@ -76,7 +80,8 @@ async function runPolicy(policyOrPath: Policy | string, options: RunOptions): Pr
     );
   }
 
-  const finished = (recorder?.closeAfter(session.finished) ?? session.finished).then((result) => {
+  const finished = (recorder?.closeAfter(session.finished) ?? session.finished).then((ended) => {
+    const result = policy.trainedRange ? { ...ended, outOfRange: watch.excursions() } : ended;
     const { goals, successes } = controller;
     // A goal that a stop or the end of the run cut short counts against a set number of goals.
     const tried = randomGoals ?? goals;

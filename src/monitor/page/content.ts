@@ -14,7 +14,7 @@ export interface Line {
 export interface ChartLayout {
   readonly title: string;
   readonly unit?: string;
-  readonly xUnit: "steps" | "s";
+  readonly xUnit: "steps" | "s" | "ms" | "g" | "deg";
   readonly lines: readonly Line[];
   /** Values of y that are marked, and always in view. */
   readonly limits?: readonly number[];

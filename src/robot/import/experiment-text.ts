@@ -1,4 +1,5 @@
 // A first experiment that trains as written: reaching for an arm, and otherwise taking up a pose.
+import type { JointLimits, JointMode } from "../../core/limits.js";
 import { lineage } from "../model/kinematics.js";
 import type { RobotModel } from "../model/model.js";
 import { commentedYaml } from "./commented-yaml.js";
@@ -15,13 +16,30 @@ const remarks = {
 
 const gentleness = { of: "action", shape: "square", weight: -0.01 };
 
+type TaskJoint = Pick<JointLimits, "name" | "position" | "velocity" | "acceleration"> & {
+  readonly mode?: JointMode;
+  readonly gripper?: unknown;
+};
+
 export function experimentText(
   robotFile: string,
   model: RobotModel | undefined,
   joints: readonly DraftJoint[],
 ): string {
-  const moved = joints.filter(({ entries }) => !entries.gripper);
-  const experiment = {
+  const plain = joints.map(({ name, entries: { position, velocity, acceleration, mode, gripper } }) => {
+    const limits = { position: position.value, velocity: velocity.value, acceleration: acceleration.value };
+    return { name, ...limits, mode: mode?.value, gripper };
+  });
+  return commentedYaml(firstExperiment(robotFile, model, plain), remarks, 3);
+}
+
+export function firstExperiment(
+  robotFile: string,
+  model: RobotModel | undefined,
+  joints: readonly TaskJoint[],
+): Record<string, unknown> {
+  const moved = joints.filter(({ gripper }) => !gripper);
+  return {
     robot: robotFile,
     task: (model && reachTask(model, moved)) ?? poseTask(moved.length > 0 ? moved : joints),
     randomize: { delay: [0, "40 ms"], gains: [0.8, 1.25] },
@@ -30,10 +48,9 @@ export function experimentText(
     sac: { hidden: [128, 128], updatesPerStep: 0.125, nStep: 3, discount: 0.97 },
     evaluation: { every: 50_000, episodes: 32 },
   };
-  return commentedYaml(experiment, remarks, 3);
 }
 
-function reachTask(model: RobotModel, joints: readonly DraftJoint[]): object | undefined {
+function reachTask(model: RobotModel, joints: readonly TaskJoint[]): object | undefined {
   const tip = findTip(model, joints);
   if (!tip || tip.joints.length < 2) return undefined;
   return {
@@ -59,7 +76,7 @@ function reachTask(model: RobotModel, joints: readonly DraftJoint[]): object | u
 }
 
 /** Of the points that only `joints` move, one that most of them do: a site if there is one, and the outermost. */
-function findTip(model: RobotModel, joints: readonly DraftJoint[]): { name: string; joints: DraftJoint[] } | undefined {
+function findTip(model: RobotModel, joints: readonly TaskJoint[]): { name: string; joints: TaskJoint[] } | undefined {
   const bodies = model.bodies.map(({ name }, body) => ({ name, body }));
   const points = [...bodies, ...model.sites].filter(({ name, body }) => name && body >= 0);
   const tips = points.flatMap(({ name, body }) => {
@@ -74,15 +91,15 @@ function findTip(model: RobotModel, joints: readonly DraftJoint[]): { name: stri
   );
 }
 
-function isWheel({ entries }: DraftJoint): boolean {
-  return entries.position.value === "continuous" && entries.mode?.value === "velocity";
+function isWheel({ position, mode }: TaskJoint): boolean {
+  return position === "continuous" && mode === "velocity";
 }
 
-function poseTask(joints: readonly DraftJoint[]): object {
+function poseTask(joints: readonly TaskJoint[]): object {
   const target = Object.fromEntries(
-    joints.map(({ name, entries: { position } }) => [
+    joints.map(({ name, position }) => [
       name,
-      position.value === "continuous" ? 0 : Number(((position.value[0] + position.value[1]) / 2).toFixed(3)),
+      position === "continuous" ? 0 : Number(((position[0] + position[1]) / 2).toFixed(3)),
     ]),
   );
   const error = { of: "positionError", target };
@@ -97,10 +114,10 @@ function poseTask(joints: readonly DraftJoint[]): object {
 }
 
 /** Long enough for the slowest joint to cross most of its range, and settle. */
-function episodeSeconds(joints: readonly DraftJoint[]): number {
-  const seconds = joints.map(({ entries: { position, velocity, acceleration } }) => {
-    const width = position.value === "continuous" ? 2 * Math.PI : position.value[1] - position.value[0];
-    return (0.75 * width) / velocity.value + velocity.value / acceleration.value;
+function episodeSeconds(joints: readonly TaskJoint[]): number {
+  const seconds = joints.map(({ position, velocity, acceleration }) => {
+    const width = position === "continuous" ? 2 * Math.PI : position[1] - position[0];
+    return (0.75 * width) / velocity + velocity / acceleration;
   });
   return Math.min(30, Math.ceil(Math.max(...seconds) + 1));
 }

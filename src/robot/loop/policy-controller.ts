@@ -3,6 +3,7 @@ import type { Policy } from "../../core/policy.js";
 import { deriveSeed, Random } from "../../core/random.js";
 import type { Controller, Controls, Wish } from "./controller.js";
 import type { LiveTask } from "./live-task.js";
+import type { RangeWatch } from "./range-watch.js";
 
 export interface RandomGoals {
   /** May be infinite. */
@@ -22,6 +23,7 @@ export class PolicyController implements Controller {
   goals = 0;
   successes = 0;
   episodes: EpisodeListener | undefined;
+  rangeWatch: RangeWatch | undefined;
 
   readonly #policy: Policy;
   readonly #live: LiveTask;
@@ -52,6 +54,7 @@ export class PolicyController implements Controller {
       this.#finishEpisode();
       return "done";
     }
+    this.rangeWatch?.check(live.observation);
     this.#policy.act(live.observation, this.#action);
     return live.command(this.#action);
   }

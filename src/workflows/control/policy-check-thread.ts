@@ -15,7 +15,9 @@ export interface CheckSetup extends SwapSetup {
   readonly bytes: Uint8Array;
 }
 
-export type CheckResult = { readonly network: PortableNetwork; readonly sha256: string } | { readonly refusal: string };
+export type CheckResult =
+  | ({ readonly network: PortableNetwork; readonly sha256: string } & Pick<Policy, "trainedRange">)
+  | { readonly refusal: string };
 
 /** These shape learning, and not what an observation or an action means. */
 const freeKeys = ["name", "reward", "success"];
@@ -64,7 +66,8 @@ async function check(setup: CheckSetup): Promise<CheckResult> {
   if (differences.length > 0) throw new InputError(["The new policy does not fit:", ...differences].join("\n  "));
   checkSpeed(policy, setup.limits.rate);
   await replaceFile(setup.keptPath, setup.bytes);
-  return { network: policy.network, sha256: createHash("sha256").update(setup.bytes).digest("hex") };
+  const { network, trainedRange } = policy;
+  return { network, trainedRange, sha256: createHash("sha256").update(setup.bytes).digest("hex") };
 }
 
 const result = await check(workerData as CheckSetup).catch((error: unknown) => ({ refusal: messageOf(error) }));

@@ -70,8 +70,8 @@ export class RobotRun {
       this.#events.scalars(onRobot.tally.steps, await learner.metrics());
     const record: RobotRunRecord = { experiment: setup.experiment, bestReturn: null, onRobot };
     await writeCheckpoint(folder.file("checkpoint"), record, learner.save());
-    const { network, examples } = await learner.policy();
-    await replaceFile(folder.file("policy"), encodePolicy(setup.spec, network, examples));
+    const { network, examples, range } = await learner.policy();
+    await replaceFile(folder.file("policy"), encodePolicy(setup.spec, network, examples, range));
     this.#savedAtMs = performance.now();
   }
 

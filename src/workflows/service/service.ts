@@ -79,6 +79,7 @@ function controlledBy(run: PolicyRun, policy: Policy, log: Log): Controlled {
       if ("refusal" in result) return log({ level: "warn", event: "policy", message: result.refusal });
       // The task and the gate keep their state, so the motion carries on within its limits.
       policy.act = linkNetwork(result.network);
+      policy.trainedRange = result.trainedRange;
       log({ level: "info", event: "policy", message: "Swapped in a new policy.", sha256: result.sha256 });
     },
   };

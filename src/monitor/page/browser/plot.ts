@@ -92,7 +92,10 @@ export class Plot {
       cursor: { y: false, points: { show: false }, drag: { x: zooms }, sync: { key: "page" } },
       scales: { x: { time: false }, y: logarithmic ? { distr: 3 } : { range: withLimits }, shade: { range: [0, 1] } },
       axes: [
-        axisOf((x) => (xUnit === "s" ? `${Number(x.toFixed(3))} s` : compact.format(x)), { size: 24, space: 70 }),
+        axisOf((x) => (xUnit === "steps" ? compact.format(x) : `${Number(x.toFixed(3))} ${xUnit}`), {
+          size: 24,
+          space: 70,
+        }),
         axisOf((y) => compact.format(y), { size: 46, space: 28, ...(logarithmic && { grid: { show: false } }) }),
       ],
       series: [{}, ...lines.map(seriesOf)],
