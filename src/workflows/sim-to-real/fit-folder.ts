@@ -130,13 +130,9 @@ export class FitFolder implements FitSetup {
   }
 
   /** The robot for the simulator, with a latency at which the gate does not take its delay for a fault. */
-  #robotText({ delaySeconds, joints }: Fit, report?: Reporter): string {
+  #robotText({ latencySeconds: needed }: Fit, report?: Reporter): string {
     const { limits, config, modelPath } = this.robot;
     const allowed = timingOf(limits, null).latencySeconds;
-    const lagSeconds = Math.max(
-      ...joints.map(({ response }) => (response ? response.delaySeconds + response.lagSeconds : delaySeconds)),
-    );
-    const needed = Math.min(2, Math.ceil(100 * (lagSeconds + 0.5 / limits.rate)) / 100);
     if (needed > allowed) {
       report?.(
         `The robot answers later than the ${allowed} s that its file allows. Set "latencySeconds: ${needed}" there.`,

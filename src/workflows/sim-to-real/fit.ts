@@ -34,6 +34,8 @@ export interface IdentifiedJoint extends HeldOutErrors {
 export interface Fit extends HeldOutErrors {
   /** From sending a command to the start of its effect on the measurements. */
   readonly delaySeconds: number;
+  /** The least that the robot file should allow, or the gate may take the delay for a blocked joint. */
+  readonly latencySeconds: number;
   /** Where there is a model with a hand. */
   readonly payloadKg?: number;
   readonly joints: IdentifiedJoint[];
@@ -102,8 +104,12 @@ export async function fitRobot(recorded: RecordedMoves, setup: FitSetup, options
     response: responses.get(joint) ?? null,
   }));
   const overall = (key: keyof HeldOutErrors): number => rms(Float64Array.from(identified, (joint) => joint[key]));
+  const delay = model?.best.delaySeconds ?? delaySeconds;
+  const slowest = Math.max(delay, ...[...responses.values()].map((it) => it.delaySeconds + it.lagSeconds));
   const fit: Fit = {
-    delaySeconds: model?.best.delaySeconds ?? delaySeconds,
+    delaySeconds: delay,
+    // A tick for the reading, and half a tick for the range that is trained on.
+    latencySeconds: Math.min(2, Math.ceil(100 * (slowest + 1.5 / limits.rate)) / 100),
     errorBefore: overall("errorBefore"),
     errorAfter: overall("errorAfter"),
     ...(model && hand !== undefined && { payloadKg: model.best.payloadKg }),
