@@ -67,6 +67,15 @@ function fingerprintOf({ settings, source }: Experiment): string {
     .digest("hex");
 }
 
+async function unchangedExperiment({ name, experiment, overrides, fingerprint }: SweepRecord): Promise<Experiment> {
+  const base = await resolveExperiment(experiment as ExperimentInput, overrides);
+  if (fingerprintOf(base) === fingerprint) return base;
+  throw new InputError(
+    `${name} has changed since this sweep began, so its runs could not be compared. ` +
+      "Undo the change and go on with --resume, or start a new sweep.",
+  );
+}
+
 function seedsFrom(first: number, count: number): number[] {
   return Array.from({ length: count }, (_, index) => (first + index) >>> 0);
 }
@@ -111,13 +120,7 @@ export async function resumeSweep(path: string, options: ResumeSweepOptions = {}
   checkCounts(options);
   const folder = new SweepFolder(path);
   const record = folder.read();
-  const base = await resolveExperiment(record.experiment as ExperimentInput, record.overrides, options.report);
-  if (fingerprintOf(base) !== record.fingerprint) {
-    throw new InputError(
-      `${record.name} has changed since this sweep began, so its runs could not be compared. ` +
-        "Undo the change, or start a new sweep.",
-    );
-  }
+  const base = await unchangedExperiment(record);
   const { seeds = record.seeds.length, trials = record.searched } = options;
   if (record.searched === null && trials !== null) throw new InputError("This sweep is a grid. Leave out --trials.");
   if (seeds < record.seeds.length)
@@ -164,6 +167,7 @@ async function carryOut(
 
   async function run(trial: number, seed: number): Promise<RunEnding | undefined> {
     const overrides = [...record.overrides, ...overridesOf(record.trials[trial].point), `seed=${seed}`];
+    await unchangedExperiment(record);
     let experiment;
     try {
       experiment = await resolveExperiment(record.experiment as ExperimentInput, overrides);
