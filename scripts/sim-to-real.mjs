@@ -77,7 +77,7 @@ await inScratchFolder(async (folder) => {
   const experiment = packagePath("configs/experiments/so101-reach.yaml");
   const fit = await onArm(folder, {}, (arm) => startIdentification({ ...arm, experiment, out: join(folder, "fit") }));
   console.log(describeFit(fit));
-  const retrained = given ?? (await train(fit.experiment, { steps: 527_040, out: join(folder, "run") })).policy;
+  const retrained = given ?? (await train(fit.experiment, { out: join(folder, "run") })).policy;
   const { latencySeconds } = fit;
   const runs = await Promise.all(
     [nominal, retrained].map((policy) =>

@@ -105,7 +105,7 @@ class GymnasiumEnvironment implements Environment {
   #lastObservations: Uint8Array;
   /** Set while a step is in flight, and after one has failed part way through the copies. */
   #unsettled = false;
-  /** Copies whose sidecar was lost, and whose episode could not be repeated in the next. */
+  /** Copies whose episode could not be repeated, after a restore or the loss of a sidecar. */
   readonly #lost = new Set<number>();
 
   constructor(
@@ -188,19 +188,22 @@ class GymnasiumEnvironment implements Environment {
       );
     }
     await this.reset(episodes.map(({ begun, seed }) => (begun ? seed : null)));
-    let isExact = true;
+    const strayed: number[] = [];
     for (const [copy, { begun, running, seed, actions }] of episodes.entries()) {
       for (const replay of this.#replays(copy, { running, actions })) {
         this.#accept((await this.#sidecar.call({ replay })).transition.observations);
       }
       this.#episodes[copy] = begun ? Object.assign(new Episode(seed, Uint8Array.from(actions)), { running }) : null;
-      if (begun && !this.#isLastSeen(copy, this.#row(observations, copy))) isExact = false;
+      if (begun && !this.#isLastSeen(copy, this.#row(observations, copy))) strayed.push(copy);
     }
     this.#unsettled = false;
-    if (isExact) return;
+    if (strayed.length === 0) return;
+    // The caller has acted on what was saved, so a step from anywhere else would be a false transition.
+    for (const copy of strayed) this.#lost.add(copy);
+    this.#lastObservations = observations;
     this.#report(
       `${name} is not deterministic, or it or its simulator has changed: the saved seed and actions led to a ` +
-        "different observation. Going on from there, so results will differ from an unbroken run's.",
+        "different observation. Those episodes start again, so results will differ from an unbroken run's.",
     );
   }
 

@@ -84,10 +84,12 @@ describe("saved state", () => {
     await expect(pendulum.restore(Uint8Array.of(8, 2))).rejects.toThrow(/format 2/);
   });
 
-  test("an environment that is not deterministic is named as such, and goes on", async () => {
+  test("an environment that is not deterministic is named as such, and loses its episode rather than fake a step", async () => {
     const walk = await open("probes:Walk", { fault: "random" });
     await walk.restore(readFileSync(`${fixtures}/episodes-1.bin`));
     expect(walk.lines.join()).toMatch(/probes:Walk is not deterministic/);
+    expect([...(await act(walk, 1)).outcomes]).toEqual([Outcome.lost]);
+    await walk.reset([1]);
     expect([...(await act(walk, 1)).outcomes]).toEqual([Outcome.running]);
   });
 });
