@@ -47,7 +47,8 @@ function wireTo(virtual) {
     send: (bytes) => virtual.bus.receive(bytes, seconds, 1_000_000),
     take: () => virtual.bus.transmit(seconds),
     wait: async (deadline) => (seconds = Math.max(seconds, Math.min(deadline, virtual.bus.nextSeconds))),
-    wakeAt: (until, wake) => setImmediate(() => passTo(until).then(wake, (error) => isOpen && Promise.reject(error))),
+    wakeAt: (until, wake) =>
+      setImmediate(() => void passTo(until).then(wake, (error) => isOpen && Promise.reject(error))),
   };
 }
 
