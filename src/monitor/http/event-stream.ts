@@ -15,6 +15,12 @@ export class EventStream {
     let text;
     for (const client of this.#clients) if (!client.writableNeedDrain) client.write((text ??= eventText(name, value)));
   }
+
+  /** Sends a last event, and ends each response properly: a busy browser drops what it has not read of a cut one. */
+  end(name: string, value: unknown): void {
+    for (const client of this.#clients) client.end(eventText(name, value));
+    this.#clients.clear();
+  }
 }
 
 function eventText(name: string, value: unknown): string {

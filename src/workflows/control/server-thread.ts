@@ -14,7 +14,7 @@ const port = parentPort!;
 const loop = new LoopLink(port, setup.sampleWaits);
 const live = new EventStream();
 loop.on("sample", (sample) => live.send("sample", sample));
-loop.once("close", (status) => status && live.send("end", status));
+loop.once("close", (status) => status && live.end("end", status));
 
 const routes: Route[] = [
   { method: "GET", path: "/api/live", access: "read", handle: ({ response }) => live.add(response, { robot }) },

@@ -44,8 +44,8 @@ try {
     publish();
     if (folder !== null) return;
     clearInterval(timer);
-    // The last sheet is large, and a client that has yet to take it would miss the end.
-    setTimeout(() => live.send("end", null), pulsePeriodMs / 2);
+    live.end("end", null);
+    // The last sheet is large, and takes a while to send.
     setTimeout(() => void listener.close().then(() => port.close()), pulsePeriodMs);
   });
   port.postMessage(listener.address);
