@@ -112,8 +112,8 @@ try {
   const result = await listening.then((url) => soak(url, browser)).finally(() => (service.kill(), closed));
   const recorded = { ticks: 0, ticksJudgedForAcceleration: 0 };
   const breaches = readRecording(at("recording")).flatMap((episode) => breachesOf(episode.load().ticks, recorded));
-  // The first three tenths are left for the heap and the compilers to settle.
-  const growthMebibytes = median(result.memory.slice(-3)) - median(result.memory.slice(3, 6));
+  // Memory rises and falls by about 30 MiB over several minutes, so only its peaks show a trend.
+  const growthMebibytes = Math.max(...result.memory.slice(swaps / 2)) - Math.max(...result.memory.slice(0, swaps / 2));
   const isRecorded = recorded.ticks > 0.95 * result.ticks && recorded.ticksJudgedForAcceleration > recorded.ticks / 2;
   const keptRate = result.ticks > 0.95 * seconds * rate;
   const isSound = result.phase === "running" && result.pageIsLive && isRecorded && keptRate && breaches.length === 0;
