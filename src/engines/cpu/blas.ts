@@ -1,6 +1,7 @@
 import koffi from "koffi";
-import type { Matrix, Product } from "./compile.js";
+import type { Product } from "./compile.js";
 import type { Runner } from "./link.js";
+import { matrixFrom } from "./matrix.js";
 
 const [rowMajor, asStored, transposed] = [101, 111, 112];
 
@@ -14,15 +15,15 @@ export function smallTiles(product: Product): Product[] {
   const [a, b, out] = product.matrices;
   if (b.transposed || depth > mostTileDepth || rows * columns * depth <= mostSmallWork) return [product];
   const tileRows = 6 * Math.floor(mostSmallWork / (6 * tileColumns * depth));
-  const from = (matrix: Matrix, row: number, column: number): Matrix => {
-    const floats = matrix.transposed ? column * matrix.leading + row : row * matrix.leading + column;
-    return { ...matrix, address: matrix.address + floats * Float32Array.BYTES_PER_ELEMENT };
-  };
   const tiles: Product[] = [];
   for (let left = 0; left < columns; left += tileColumns) {
     for (let top = 0; top < rows; top += tileRows) {
       const sizes = [Math.min(tileRows, rows - top), Math.min(tileColumns, columns - left), depth] as const;
-      tiles.push({ ...product, sizes, matrices: [from(a, top, 0), from(b, 0, left), from(out, top, left)] });
+      tiles.push({
+        ...product,
+        sizes,
+        matrices: [matrixFrom(a, top, 0), matrixFrom(b, 0, left), matrixFrom(out, top, left)],
+      });
     }
   }
   return tiles;

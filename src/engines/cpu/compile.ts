@@ -2,6 +2,7 @@ import { sizeOf } from "../../graph/graph.js";
 import type { Program } from "../../graph/graph.js";
 import type { Kernel, MatmulKernel } from "../../graph/kernels.js";
 import { plan } from "../../graph/plan.js";
+import type { Matrix } from "./matrix.js";
 import { Memory } from "./memory.js";
 import type { AddressOf } from "./memory.js";
 import { partition } from "./partition.js";
@@ -11,13 +12,6 @@ import { writeLoop } from "./wasm/loop.js";
 import { writeMatmul } from "./wasm/matmul.js";
 import { writeSample } from "./wasm/sample.js";
 import { floatBytes } from "./wasm/simd.js";
-
-/** A row-major matrix in the WebAssembly memory, as a BLAS takes it. */
-export interface Matrix {
-  readonly address: number;
-  readonly transposed: boolean;
-  readonly leading: number;
-}
 
 export interface Product {
   readonly kind: "product";

@@ -1,6 +1,7 @@
 import type { RobotState } from "../../core/driver.js";
 import type { JointLimits, Limits } from "../../core/limits.js";
 import { deriveSeed, Random } from "../../core/random.js";
+import { clamp } from "../../safety/numbers.js";
 import type { Controller, Controls, Wish } from "../loop/controller.js";
 
 /** The share of its speed or effort limit that a joint is given, if it is not told a position. */
@@ -8,10 +9,6 @@ const share = 0.2;
 /** Short holds show a joint's inertia, and long ones where it settles. */
 const holdSeconds = [0.1, 0.7] as const;
 const returnSeconds = 1;
-
-function clamp(value: number, low: number, high: number): number {
-  return Math.min(high, Math.max(low, value));
-}
 
 /** How far a joint goes either way: 0.1 rad or 1 cm, or a tenth of its range. A wheel may turn five times as far. */
 function reachOf({ unit, position, mode }: JointLimits): number {

@@ -1,7 +1,8 @@
 // A matrix product that skips the zeros of its left operand, as AVX2 code. After a ReLU most values are zero, so this
 // passes the dense floor that a BLAS works at. Each block of the left operand becomes lists of its other values, and
 // each panel of the right operand is copied so that it fits the first-level cache. Sums keep their order.
-import type { Matrix, Product } from "../compile.js";
+import type { Product } from "../compile.js";
+import { type Matrix, matrixFrom } from "../matrix.js";
 import { floatBytes } from "../wasm/simd.js";
 import { Assembler, scratchRegisters } from "./assembler.js";
 
@@ -176,9 +177,9 @@ export function sparseProduct(
   workspace: bigint,
 ): Uint8Array {
   const code = new Assembler();
-  const at = ({ address, transposed, leading }: Matrix, row: number, column: number): Rows => ({
-    address: memory + BigInt(address + (transposed ? column * leading + row : row * leading + column) * floatBytes),
-    stepBytes: leading * floatBytes,
+  const at = (matrix: Matrix, row: number, column: number): Rows => ({
+    address: memory + BigInt(matrixFrom(matrix, row, column).address),
+    stepBytes: matrix.leading * floatBytes,
   });
   const packed: Rows = { address: workspace + BigInt(panel), stepBytes: panelRowBytes };
   const evenDepth = lanes * Math.ceil(sizes[2] / lanes / Math.ceil(sizes[2] / mostDepth));
