@@ -4,13 +4,13 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { once } from "node:events";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { median } from "../dist/src/core/numbers.js";
 import { Random } from "../dist/src/core/random.js";
 import { openEnvironment, train } from "../dist/src/index.js";
 import { resolveExperiment } from "../dist/src/workflows/experiment.js";
 import { rayAddress, startCluster } from "../test/support/ray-cluster.mjs";
 
 const reach = fileURLToPath(new URL("../configs/experiments/so101-reach.yaml", import.meta.url));
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** Steps a second with random actions, resets included, by `clockMs`: the median of five spells. */
 async function simulate(experiment, { clockMs = () => performance.now(), ...options }) {

@@ -1,9 +1,10 @@
 // node scripts/soak-recording.mjs [SECONDS]: records 12 moving joints at 1 kHz, by default for ten minutes, and
 // checks that the file holds every tick and that memory stays flat.
 import { statSync } from "node:fs";
+import { median } from "../dist/src/core/numbers.js";
 import { readRecording } from "../dist/src/store/recording/folder.js";
 import { startRecording } from "../dist/src/workflows/record.js";
-import { inScratchFolder, median } from "./bench/harness.mjs";
+import { inScratchFolder } from "./bench/harness.mjs";
 import { instantDriver, refuseFault, twelveJoints } from "./bench/twelve-joints.mjs";
 
 const durationSeconds = Number(process.argv[2] ?? 600);

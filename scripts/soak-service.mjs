@@ -10,6 +10,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { tsImport } from "tsx/esm/api";
 import { parse, stringify } from "yaml";
+import { median } from "../dist/src/core/numbers.js";
 import { packagePath } from "../dist/src/core/package.js";
 import { Random } from "../dist/src/core/random.js";
 import { readRecording, ServiceClient } from "../dist/src/index.js";
@@ -26,7 +27,6 @@ const period = 1 / rate;
 const folder = mkdtempSync(join(tmpdir(), "reins-soak-"));
 const at = (name) => join(folder, name);
 const shipped = (path) => parse(readFileSync(packagePath("configs", path), "utf8"));
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 const model = packagePath("configs/robots/so101.xml");
 writeFileSync(at("robot.yaml"), stringify({ ...shipped("robots/so101.yaml"), rate, model }));

@@ -1,10 +1,10 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
-import { randomBytes } from "node:crypto";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { InputError, ReinsError } from "../../src/core/errors.js";
 import { packagePath } from "../../src/core/package.js";
 import type { Reporter } from "../../src/core/reporter.js";
+import { newToken } from "../../src/core/token.js";
 import { schemaDescriptor } from "./protocol.js";
 
 const keptLines = 30;
@@ -90,10 +90,6 @@ export interface Host extends Pick<PythonProcess, "ended" | "lastWords" | "stop"
   readonly address: string;
   /** Never settles if the sidecar dies first. */
   readonly port: Promise<number>;
-}
-
-export function newToken(): string {
-  return randomBytes(32).toString("hex");
 }
 
 export class SidecarProcess extends PythonProcess implements Host {

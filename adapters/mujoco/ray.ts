@@ -2,8 +2,9 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { InputError, messageOf, ReinsError } from "../../src/core/errors.js";
+import { newToken } from "../../src/core/token.js";
 import { PythonHelper } from "./helper.js";
-import { newToken, type Host } from "./process.js";
+import type { Host } from "./process.js";
 import { schemaDescriptor, type Request } from "./protocol.js";
 import { adapterVenv, pythonIn, type PythonOptions } from "./venv.js";
 

@@ -10,12 +10,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { median } from "../../dist/src/core/numbers.js";
 import { pythonWith } from "../python-tools.mjs";
-
-export function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
 
 /** Runs each measurement once a round, so that all meet the same machine, and returns the median of each. */
 export async function inTurns(measurements, rounds = 5) {

@@ -1,4 +1,5 @@
 // The ONNX operators that make, pick or rearrange values, and compute nothing.
+import { clamp } from "../core/numbers.js";
 import { sizeOf } from "../graph/graph.js";
 import type { Call, Operator } from "./onnx-call.js";
 import { dataTypes } from "./onnx-schema.js";
@@ -32,7 +33,7 @@ function slice(call: Call): Value {
     const length = dims[fromEnd(axis, dims.length)];
     if (!(length <= mostRowLength)) throw new Error(`it slices ${showShape(dims)} along axis ${axis}`);
     const [least, most] = step > 0 ? [0, length] : [-1, length - 1];
-    const within = (index: number): number => Math.min(most, Math.max(least, fromEnd(index, length)));
+    const within = (index: number): number => clamp(fromEnd(index, length), least, most);
     const indices = range(Math.max(0, within(starts[at])), within(ends[at]), step);
     if (length === 1 && indices.length === 1) return value;
     call.requireLastAxis(axis);

@@ -1,8 +1,9 @@
 import type { Readable } from "node:stream";
 import type { Environment } from "../core/environment.js";
 import { InputError, messageOf } from "../core/errors.js";
+import { newToken } from "../core/token.js";
 import { parseAddress } from "../monitor/http/address.js";
-import { checkToken, newToken } from "../monitor/http/guard.js";
+import { checkToken } from "../monitor/http/guard.js";
 import { readInputLines } from "../robot/loop/input-lines.js";
 import { LiveEnvironment } from "../robot/loop/live-environment.js";
 import type { SignalValues } from "../robot/loop/task-signals.js";

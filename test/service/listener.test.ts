@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
+import { newToken } from "../../src/core/token.js";
 import { isOwnHost, parseAddress } from "../../src/monitor/http/address.js";
-import { Guard, newToken } from "../../src/monitor/http/guard.js";
+import { Guard } from "../../src/monitor/http/guard.js";
 import { startListener } from "../../src/monitor/http/listener.js";
 import { bearer, call } from "./support.js";
 

@@ -19,10 +19,6 @@ export function nearestTurn(ticks: number, reference: number): number {
   return ticks + ticksPerTurn * Math.round((reference - ticks) / ticksPerTurn);
 }
 
-export function clamp(value: number, low: number, high: number): number {
-  return Math.min(Math.max(value, low), high);
-}
-
 export interface ServoModel {
   readonly name: string;
   /** The widest supply that any variant of it takes. */

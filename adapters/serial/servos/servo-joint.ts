@@ -1,7 +1,8 @@
 import { InputError } from "../../../src/core/errors.js";
 import type { JointLimits, Range } from "../../../src/core/limits.js";
+import { clamp } from "../../../src/core/numbers.js";
 import type { ServoCalibration } from "./calibration-file.js";
-import { clamp, type Family, lastTick, middleTick, nearestTurn, radiansPerTick } from "./family.js";
+import { type Family, lastTick, middleTick, nearestTurn, radiansPerTick } from "./family.js";
 import type { ServoInfo } from "./inventory.js";
 import type { BusSettings, JointSettings } from "./settings.js";
 

@@ -1,14 +1,6 @@
+import { clamp } from "../../../src/core/numbers.js";
 import type { ServoCalibration } from "./calibration-file.js";
-import {
-  clamp,
-  type Family,
-  largestOffset,
-  lastTick,
-  middleTick,
-  nearestTurn,
-  radiansPerTick,
-  withinTurn,
-} from "./family.js";
+import { type Family, largestOffset, lastTick, middleTick, nearestTurn, radiansPerTick, withinTurn } from "./family.js";
 import type { ServoInfo } from "./inventory.js";
 import { gripperOf, offsetInForce, zeroTickOf } from "./servo-joint.js";
 import type { JointSettings } from "./settings.js";

@@ -1,7 +1,8 @@
 import { ReinsError } from "../../../src/core/errors.js";
 import type { JointMode } from "../../../src/core/limits.js";
+import { clamp } from "../../../src/core/numbers.js";
 import { idsOf, listIds, type ServoBus } from "./bus.js";
-import { clamp, goalRegister, nearestTurn, radiansPerTick, watchdogUnitSeconds, withinTurn } from "./family.js";
+import { goalRegister, nearestTurn, radiansPerTick, watchdogUnitSeconds, withinTurn } from "./family.js";
 import { gripperOf, type ServoJoint } from "./servo-joint.js";
 
 export const jointModes: readonly JointMode[] = ["position", "velocity", "effort"];

@@ -1,5 +1,5 @@
 import type { JointMode, Range } from "../../../src/core/limits.js";
-import { clamp } from "../servos/family.js";
+import { clamp } from "../../../src/core/numbers.js";
 
 /** Where a virtual servo meets what it moves, in the joint's own frame and SI units. */
 export class Shaft {

@@ -1,6 +1,7 @@
+import { clamp } from "../../../src/core/numbers.js";
 import { deriveSeed } from "../../../src/core/random.js";
 import type { Calibration, ServoCalibration } from "../servos/calibration-file.js";
-import { clamp, type Family, lastTick, middleTick, radiansPerTick, ticksPerTurn } from "../servos/family.js";
+import { type Family, lastTick, middleTick, radiansPerTick, ticksPerTurn } from "../servos/family.js";
 import { signOf } from "../servos/servo-joint.js";
 import type { JointSettings } from "../servos/settings.js";
 import { VirtualBus } from "./bus.js";

@@ -1,5 +1,5 @@
+import { clamp } from "../../../src/core/numbers.js";
 import {
-  clamp,
   type Family,
   largestOffset,
   lastTick,

@@ -3,11 +3,12 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { median } from "../../../dist/src/core/numbers.js";
 import { packagePath } from "../../../dist/src/core/package.js";
 import { Random } from "../../../dist/src/core/random.js";
 import { writeRecording } from "../../../test/support/recordings.mjs";
 import { leRobotRunner } from "../../lerobot/python.mjs";
-import { inScratchFolder, median } from "../harness.mjs";
+import { inScratchFolder } from "../harness.mjs";
 
 const ticks = 500;
 const random = new Random(0);

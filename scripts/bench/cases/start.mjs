@@ -4,11 +4,12 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { median } from "../../../dist/src/core/numbers.js";
 import { packagePath } from "../../../dist/src/core/package.js";
 import { bundle } from "../../../dist/src/workflows/bundle.js";
 import { importPolicy } from "../../../dist/src/workflows/import-policy.js";
 import { pythonWith } from "../../python-tools.mjs";
-import { inScratchFolder, median } from "../harness.mjs";
+import { inScratchFolder } from "../harness.mjs";
 
 const [rate, rounds] = [50, 5];
 const reins = packagePath("dist/src/cli/main.js");

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { createHash, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { InputError } from "../../core/errors.js";
 import { isLoopback, isOwnHost } from "./address.js";
@@ -21,10 +21,6 @@ export class HttpError extends Error {
 }
 
 const requestsPerSecond = 200;
-
-export function newToken(): string {
-  return randomBytes(24).toString("base64url");
-}
 
 /** Returns the token, if it is hard to guess and fits a header and a link as it is. */
 export function checkToken(token: string): string {

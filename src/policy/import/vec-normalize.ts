@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readInput } from "../../config/files.js";
 import { InputError, messageOf } from "../../core/errors.js";
+import { clamp } from "../../core/numbers.js";
 import type { Reporter } from "../../core/reporter.js";
 import { type NumpyArray, numpyArray, PythonObject, readPickle } from "./pickle.js";
 
@@ -54,7 +55,7 @@ function readNormalization(path: string, size: number): Normalization | null {
 function explains({ mean, deviation, clip }: Normalization, { last }: Observed): boolean {
   const fits = (value: number, at: number): boolean => {
     const normal = (value - mean[at % mean.length]) / deviation[at % mean.length];
-    return Math.abs(Math.min(clip, Math.max(-clip, normal)) - last!.seen.values[at]) < 1e-4;
+    return Math.abs(clamp(normal, -clip, clip) - last!.seen.values[at]) < 1e-4;
   };
   return last?.original.values.every(fits) ?? false;
 }

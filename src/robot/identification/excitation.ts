@@ -1,7 +1,7 @@
 import type { RobotState } from "../../core/driver.js";
 import type { JointLimits, Limits } from "../../core/limits.js";
+import { clamp } from "../../core/numbers.js";
 import { deriveSeed, Random } from "../../core/random.js";
-import { clamp } from "../../safety/numbers.js";
 import type { Controller, Controls, Wish } from "../loop/controller.js";
 
 /** The share of its speed or effort limit that a joint is given, if it is not told a position. */

@@ -1,5 +1,6 @@
 // Levenberg and Marquardt's method, with bounds, and a weak prior that keeps what the data cannot tell where it was.
 import type { Range } from "../../core/limits.js";
+import { clamp } from "../../core/numbers.js";
 import { difference, rms } from "./moves.js";
 
 export interface Unknown {
@@ -77,7 +78,7 @@ export async function fitLeastSquares(
     const steps = inverse(damped).map((row) => -dot(row, slope));
     const longest = Math.max(1, ...steps.map(Math.abs));
     const next = unknowns.map(({ spread, bounds: [low, high] }, at) =>
-      isPinned[at] ? values[at] : Math.min(high, Math.max(low, values[at] + (spread * steps[at]) / longest)),
+      isPinned[at] ? values[at] : clamp(values[at] + (spread * steps[at]) / longest, low, high),
     );
     const tried = await survey(unknowns, next, errorsOf);
     const gained = best.cost - tried.cost;

@@ -1,6 +1,7 @@
 // Names what would explain the gap between a recording and its simulation.
 import type { JointLimits, Limits } from "../../core/limits.js";
-import { deviation, difference, longestDelaySeconds, measuredOver, measuredUnit, median } from "./moves.js";
+import { median } from "../../core/numbers.js";
+import { deviation, difference, longestDelaySeconds, measuredOver, measuredUnit } from "./moves.js";
 import { type Move, regress, type Replayed, rms, simulatedOver, sizeOf } from "./moves.js";
 
 export interface Mistake {

@@ -1,4 +1,5 @@
 import type { JointLimits, Limits } from "../../core/limits.js";
+import { clamp, mean } from "../../core/numbers.js";
 
 /** An unbroken stretch of what a robot was told and did. Each list has a column for every joint of the robot. */
 export interface Move {
@@ -24,17 +25,6 @@ export const longestDelaySeconds = 1;
 const settleSeconds = 0.2;
 /** Fitting takes time in proportion, and gains little from more. */
 const mostWindows = 16;
-
-export function mean(values: ArrayLike<number>): number {
-  let sum = 0;
-  for (let at = 0; at < values.length; at++) sum += values[at];
-  return sum / values.length;
-}
-
-export function median(values: ArrayLike<number>): number {
-  const sorted = Float64Array.from(values).sort();
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
-}
 
 export function rms(values: Float64Array): number {
   return Math.sqrt(mean(values.map((value) => value * value)));
@@ -131,7 +121,7 @@ export function delivered(move: Move, joint: number, path: Path, delaySeconds: n
     let result = value;
     while (times[tick + 1] < from + stepSeconds) {
       const command = commands[++tick];
-      const next = Math.min(command + backlash / 2, Math.max(command - backlash / 2, value));
+      const next = clamp(value, command - backlash / 2, command + backlash / 2);
       result += (next - value) * Math.min(1, 1 - (times[tick] - from) / stepSeconds);
       value = next;
     }

@@ -1,6 +1,7 @@
 // From a fit to an experiment's `randomize`. A range is twice the fit's standard error either way, and never narrow,
 // since a robot changes as it warms up and wears.
 import type { Limits, Range } from "../../core/limits.js";
+import { clamp } from "../../core/numbers.js";
 import { jointRanges, type Randomization } from "../simulation/randomization.js";
 import type { ModelFit } from "./model-fit.js";
 import type { JointVariant } from "./model-replay.js";
@@ -17,7 +18,7 @@ function rounded(low: number, high: number): Range {
 }
 
 function between(low: number, high: number, margin: number, most: number): Range {
-  return rounded(Math.min(most, Math.max(0, low - margin)), Math.min(most, Math.max(0, high + margin)));
+  return rounded(clamp(low - margin, 0, most), clamp(high + margin, 0, most));
 }
 
 function backlashRange(backlash: number, doubt = 0): Range {
@@ -44,11 +45,11 @@ export function rangesAroundModel(
   const factors = (key: keyof JointVariant) => (joint: number) => {
     const value = best.joints.get(joint)?.[key];
     if (value === undefined) return undefined;
-    const factor = Math.min(mostFactor, Math.max(leastFactor, doubt.joints.get(joint)![key] ** 2));
+    const factor = clamp(doubt.joints.get(joint)![key] ** 2, leastFactor, mostFactor);
     return rounded(value / factor, value * factor);
   };
   const { delaySeconds, payloadKg } = best;
-  const mass = between(payloadKg, payloadKg, Math.min(Math.max(payloadKg / 4, 2 * doubt.payloadKg), payloadKg), 1000);
+  const mass = between(payloadKg, payloadKg, clamp(payloadKg / 4, 2 * doubt.payloadKg, payloadKg), 1000);
   return {
     delay: between(
       delaySeconds,

@@ -1,4 +1,5 @@
 import type { Signal } from "../../core/driver.js";
+import { clamp } from "../../core/numbers.js";
 import type { Random } from "../../core/random.js";
 import type { Reporter } from "../../core/reporter.js";
 import { poseValues, type RobotDescription } from "../description/description.js";
@@ -94,7 +95,7 @@ export class LiveTask {
     const { low, high } = task.action;
     state.previousAction.set(state.action);
     task.achieved!(state, state.action);
-    for (let at = 0; at < low.length; at++) state.action[at] = Math.min(high[at], Math.max(low[at], state.action[at]));
+    for (let at = 0; at < low.length; at++) state.action[at] = clamp(state.action[at], low[at], high[at]);
   }
 
   #isAwaitingSignal(): boolean {

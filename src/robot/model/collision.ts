@@ -1,4 +1,5 @@
 import type { CollisionModel, JointLimits, Range } from "../../core/limits.js";
+import { clamp } from "../../core/numbers.js";
 import { Random } from "../../core/random.js";
 import { distance } from "./geometry.js";
 import { couplings, Kinematics, lineage, type Coupling } from "./kinematics.js";
@@ -35,7 +36,7 @@ export function createCollisionModel(
   const drawnGaps = new Float64Array(everything.pairs.length);
   const drawnPose = joints.map(({ name, position }) => {
     const reference = model.joints.find((joint) => joint.name === name)?.reference ?? 0;
-    return position === "continuous" ? reference : Math.min(Math.max(reference, position[0]), position[1]);
+    return position === "continuous" ? reference : clamp(reference, position[0], position[1]);
   });
   everything.measureGaps(Float64Array.from(drawnPose), drawnGaps);
   const widest = widestGaps(everything, joints);
@@ -181,8 +182,8 @@ function measureSegments(ends: Float64Array, p: number, q: number, apart: Float6
   }
   // Take the lines' nearest s, then the best t for it, then the best s for that. `tiny` covers parallels and spheres.
   const tiny = 1e-18;
-  const guess = Math.min(1, Math.max(0, (uv * vw - vv * uw) / Math.max(uu * vv - uv * uv, tiny)));
-  const t = Math.min(1, Math.max(0, (uv * guess + vw) / (vv + tiny)));
-  const s = Math.min(1, Math.max(0, (uv * t - uw) / (uu + tiny)));
+  const guess = clamp((uv * vw - vv * uw) / Math.max(uu * vv - uv * uv, tiny), 0, 1);
+  const t = clamp((uv * guess + vw) / (vv + tiny), 0, 1);
+  const s = clamp((uv * t - uw) / (uu + tiny), 0, 1);
   apart[0] = Math.sqrt(Math.max(0, ww + s * (s * uu + 2 * uw) + t * (t * vv - 2 * vw) - 2 * s * t * uv));
 }

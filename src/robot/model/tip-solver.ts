@@ -1,4 +1,5 @@
 import type { Range } from "../../core/limits.js";
+import { clamp } from "../../core/numbers.js";
 import type { Kinematics } from "./kinematics.js";
 import type { Site } from "./model.js";
 
@@ -71,7 +72,7 @@ export class TipSolver {
       this.#eliminate();
       for (let at = 0; at < size; at++) {
         const moved = pose[joints[at]] + this.#system[at * (size + 1) + size];
-        pose[joints[at]] = Math.min(this.#ranges[at][1], Math.max(this.#ranges[at][0], moved));
+        pose[joints[at]] = clamp(moved, this.#ranges[at][0], this.#ranges[at][1]);
       }
     }
   }

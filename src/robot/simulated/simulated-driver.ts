@@ -1,5 +1,6 @@
 import type { Driver, DriverSpec, RobotState, SafeCommand } from "../../core/driver.js";
 import { messageOf } from "../../core/errors.js";
+import { clamp } from "../../core/numbers.js";
 import type { PhysicsState } from "../../core/physics.js";
 import { poseValues, type RobotDescription } from "../description/description.js";
 import type { Rig } from "../simulation/rig.js";
@@ -12,7 +13,7 @@ export function startingPose(robot: RobotDescription): number[] {
   return poseValues(robot, { ...robot.park, ...robot.home }).map((value, joint) => {
     const { position } = robot.joints[joint];
     if (!Number.isNaN(value)) return value;
-    return position === "continuous" ? 0 : Math.min(Math.max(0, position[0]), position[1]);
+    return position === "continuous" ? 0 : clamp(0, position[0], position[1]);
   });
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Config } from "../../config/config.js";
 import type { JointLimits, Range } from "../../core/limits.js";
+import { clamp } from "../../core/numbers.js";
 import type { TaskBuilder } from "./builder.js";
 import { offsetKeys, offsetMapping } from "./offset-actions.js";
 import type { TaskState } from "./state.js";
@@ -62,7 +63,7 @@ export function createActions(builder: TaskBuilder, written: Config): Actions {
       for (let joint = 0; joint < holds.length; joint++) wanted[joint] = holds[joint] * state.command[joint];
       state.previousAction.set(state.action);
       for (let at = 0; at < names.length; at++) {
-        state.action[at] = Math.min(limit, Math.max(-limit, action[at]));
+        state.action[at] = clamp(action[at], -limit, limit);
         // An infinity must reach the gate as something that it refuses.
         if (!Number.isFinite(action[at])) state.action[at] = NaN;
       }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Config } from "../../config/config.js";
 import { suggest } from "../../config/nearest.js";
 import { isUnit, quantity } from "../../config/units.js";
+import { clamp } from "../../core/numbers.js";
 import type { Reading, ReadingContext, ReadingKind } from "./readings.js";
 import type { TaskState } from "./state.js";
 
@@ -92,7 +93,7 @@ export function createObservation(written: Config, context: TermContext): Observ
           value = isFirst ? 0 : (value - memory[previous + at]) * rate;
           memory[previous + at] = values[at];
         }
-        value = scales[at] * Math.min(limit, Math.max(-limit, value));
+        value = scales[at] * clamp(value, -limit, limit);
         observation[start + ages[0] * size + at] = value;
         for (let age = 0; age < history; age++) {
           const older = isFirst ? value : memory[past + age * size + at];

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Config } from "../../config/config.js";
 import { positiveQuantity, quantity } from "../../config/units.js";
+import { clamp } from "../../core/numbers.js";
 import { TipSolver } from "../model/tip-solver.js";
 import type { Mapping } from "./actions.js";
 import type { TaskBuilder } from "./builder.js";
@@ -42,9 +43,9 @@ export function tipMapping(builder: TaskBuilder, joints: readonly number[], writ
       for (let axis = 0; axis < 3; axis++) {
         const now = tip.point[axis];
         const asked = now + (axis < names.length ? action[axis] * stepMetres : 0);
-        const allowed = Math.min(bounds[axis][1], Math.max(bounds[axis][0], asked));
+        const allowed = clamp(asked, bounds[axis][0], bounds[axis][1]);
         // A tip found outside its region comes back no faster than it may otherwise move.
-        point[axis] = Math.min(now + stepMetres, Math.max(now - stepMetres, allowed));
+        point[axis] = clamp(allowed, now - stepMetres, now + stepMetres);
       }
       pose.set(command);
       solver.solve(pose, point);

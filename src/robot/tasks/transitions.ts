@@ -1,4 +1,5 @@
 import type { Limits } from "../../core/limits.js";
+import { clamp } from "../../core/numbers.js";
 import { TaskState } from "./state.js";
 import type { Task } from "./task.js";
 
@@ -67,7 +68,7 @@ export function toTransitions(task: Task, robot: Limits, samples: readonly Sampl
     state.previousAction.set(state.action);
     task.achieved!(state, state.action);
     if (state.action.some((value, at) => Math.abs(value) > clipTolerance * high[at])) clippedSteps++;
-    state.action.set(state.action.map((value, at) => Math.min(high[at], Math.max(-high[at], value))));
+    state.action.set(state.action.map((value, at) => clamp(value, -high[at], high[at])));
     state.action.forEach((value, at) => (actions[steps * actionSize + at] = value / high[at]));
     rewards[steps++] = task.reward(state);
     terminated = stopsAtEnd && task.ended(state);

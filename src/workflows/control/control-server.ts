@@ -1,8 +1,9 @@
 import type { Worker } from "node:worker_threads";
 import { InputError, messageOf } from "../../core/errors.js";
+import { newToken } from "../../core/token.js";
 import { startWorker } from "../../core/worker.js";
 import { type Address, parseAddress, urlOf } from "../../monitor/http/address.js";
-import { checkToken, newToken } from "../../monitor/http/guard.js";
+import { checkToken } from "../../monitor/http/guard.js";
 import type { RobotDescription } from "../../robot/description/description.js";
 import type { TickView } from "../../robot/loop/observer.js";
 import type { SignalValues } from "../../robot/loop/task-signals.js";

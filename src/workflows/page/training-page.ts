@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { InputError } from "../../core/errors.js";
 import type { Reporter } from "../../core/reporter.js";
+import { newToken } from "../../core/token.js";
 import { startWorker } from "../../core/worker.js";
 import { type Address, parseAddress } from "../../monitor/http/address.js";
-import { checkToken, newToken } from "../../monitor/http/guard.js";
+import { checkToken } from "../../monitor/http/guard.js";
 import { announcePage, type PageOptions } from "../../monitor/page/pairing.js";
 
 /** Beside a robot's, so that one machine can show both. */

@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { type Claim, claim } from "../../core/claim.js";
 import { InputError, messageOf, ReinsError } from "../../core/errors.js";
+import { newToken } from "../../core/token.js";
 import type { Address } from "../../monitor/http/address.js";
-import { newToken } from "../../monitor/http/guard.js";
 
 /** What a service keeps between starts, and where its clients find it. Whether it was armed is never kept. */
 export class StateFolder {

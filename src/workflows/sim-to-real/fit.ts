@@ -1,8 +1,9 @@
 import { InputError } from "../../core/errors.js";
+import { median } from "../../core/numbers.js";
 import type { RobotFile } from "../../robot/description/robot-file.js";
 import { copiesToFit, fitModel } from "../../robot/identification/model-fit.js";
 import { asModelled } from "../../robot/identification/model-replay.js";
-import { isExercised, measuredUnit, median, type Move, type Replayed, rms } from "../../robot/identification/moves.js";
+import { isExercised, measuredUnit, type Move, type Replayed, rms } from "../../robot/identification/moves.js";
 import { windowSeconds, windowsOf } from "../../robot/identification/moves.js";
 import { rangesAroundModel, rangesAroundResponses } from "../../robot/identification/ranges.js";
 import { fitResponse, plainResponse, respond, type Response } from "../../robot/identification/response.js";

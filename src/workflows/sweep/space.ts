@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import type { Dimension } from "../../../adapters/mujoco/index.js";
 import { parseYaml } from "../../config/yaml.js";
 import { InputError } from "../../core/errors.js";
+import { clamp } from "../../core/numbers.js";
 
 export type Space = Readonly<Record<string, Dimension>>;
 /** A value for each varied key. Text is YAML, as after --set. */
@@ -80,7 +81,7 @@ export function rounded(point: Point, space: Space): Point {
     Object.entries(space).map(([key, it]) => {
       if ("choices" in it || it.whole) return [key, point[key]];
       const digits = 3 + Math.max(0, Math.floor(Math.log10(Math.max(-it.low, it.high) / (it.high - it.low))));
-      return [key, Math.min(it.high, Math.max(it.low, Number(Number(point[key]).toPrecision(digits))))];
+      return [key, clamp(Number(Number(point[key]).toPrecision(digits)), it.low, it.high)];
     }),
   );
 }

@@ -1,4 +1,5 @@
 import type { Limits } from "../../../core/limits.js";
+import { clamp } from "../../../core/numbers.js";
 import type { Random } from "../../../core/random.js";
 import { jointRanges, type Randomization } from "../randomization.js";
 import type { Chance } from "./chance.js";
@@ -49,7 +50,7 @@ export class CommandPath {
     for (let joint = 0; joint < delivered.length; joint++) {
       const arrived = this.#line.blended(joint);
       const driven = arrived + this.offsets[joint];
-      const slack = Math.min(driven + this.#play[joint], Math.max(driven - this.#play[joint], delivered[joint]));
+      const slack = clamp(delivered[joint], driven - this.#play[joint], driven + this.#play[joint]);
       delivered[joint] = this.limits.joints[joint].mode === "position" ? slack : arrived;
     }
     return delivered;
