@@ -22,7 +22,7 @@ export const namespaceSchema = z
 
 const maxSignalSize = 4096;
 
-function settingsSchema(namespace: string) {
+export function settingsSchema(namespace: string) {
   const name = z
     .string()
     .regex(namePattern, nameHelp)

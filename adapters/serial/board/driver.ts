@@ -173,6 +173,17 @@ function fitJoint(
   return { channel, countsPerRadian };
 }
 
+export const boardJointSchema = z.object({ channel: z.int().min(0), reversed: z.boolean().default(false) });
+
+export function boardSchema(rate: number) {
+  return z.strictObject({
+    type: z.string(),
+    port: filePath,
+    baud: z.int().min(9600).max(4_000_000).default(115_200),
+    watchdog: watchdogSchema(rate, longestWatchdogSeconds),
+  });
+}
+
 /** Waits for the board's hello, checks its channels against the joints, and turns nothing on. */
 export async function openBoard(
   setup: DriverSetup,
@@ -180,17 +191,8 @@ export async function openBoard(
   connect: Connect = openLink,
 ): Promise<Driver> {
   const { rate } = setup.limits;
-  const { port, baud, watchdog } = setup.driver.parse(
-    z.strictObject({
-      type: z.string(),
-      port: filePath,
-      baud: z.int().min(9600).max(4_000_000).default(115_200),
-      watchdog: watchdogSchema(rate, longestWatchdogSeconds),
-    }),
-  );
-  const wiring = setup.joints.map((joint) =>
-    joint.parse(z.object({ channel: z.int().min(0), reversed: z.boolean().default(false) })),
-  );
+  const { port, baud, watchdog } = setup.driver.parse(boardSchema(rate));
+  const wiring = setup.joints.map((joint) => joint.parse(boardJointSchema));
   const repeated = wiring.findIndex(({ channel }, at) => wiring.findIndex((other) => other.channel === channel) < at);
   if (repeated >= 0) throw setup.joints[repeated].at("channel").error("an earlier joint has this channel.");
 

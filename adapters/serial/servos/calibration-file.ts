@@ -9,7 +9,7 @@ const formatVersion = 1;
 const tick = z.int().min(0).max(lastTick);
 
 // The five integers of a LeRobot file, under its names. Ticks are as the servo reads them, with the offset applied.
-const servoSchema = z
+export const servoSchema = z
   .strictObject({
     id: z.int(),
     drive_mode: z.literal([0, 1]),
@@ -38,6 +38,7 @@ export function readCalibration(path: string, joints: readonly JointSettings[]):
   if (isOurs(file) && version.value !== formatVersion) {
     throw version.error(`this Reins reads version ${formatVersion}, not ${version.value as number}. Update Reins.`);
   }
+  if (isOurs(file)) file.parse(z.strictObject({ version: z.unknown(), joints: z.unknown() }));
   const block = isOurs(file) ? file.at("joints") : file;
   const calibration = block.parse(z.record(z.string(), servoSchema));
   return joints.map(({ limits: { name }, id }) => {

@@ -45,9 +45,13 @@ function toWholeUnits(seconds: number): number {
   return Math.round(seconds / watchdogUnitSeconds) * watchdogUnitSeconds;
 }
 
+export function servoJointSchema(family: Family) {
+  return z.object({ id: z.int().min(0).max(family.highestId), reversed: z.boolean().optional() });
+}
+
 export function parseJoints({ limits, joints }: DriverSetup, family: Family, stops: HardStops): JointSettings[] {
   if (joints.length > mostServos) throw joints[mostServos].error(`one bus takes at most ${mostServos} servos.`);
-  const schema = z.object({ id: z.int().min(0).max(family.highestId), reversed: z.boolean().optional() });
+  const schema = servoJointSchema(family);
   const owners = new Map<number, string>();
   return limits.joints.map((joint, index) => {
     const config = joints[index];
@@ -72,9 +76,7 @@ export function parseJoints({ limits, joints }: DriverSetup, family: Family, sto
   });
 }
 
-export function parseBusSettings(setup: DriverSetup, stops: HardStops, staleSeconds: number): BusSettings {
-  const { name, rate } = setup.limits;
-  const family = families[setup.driver.at("type").parse(z.enum(["feetech", "dynamixel"]))];
+export function busSchema(family: Family, { name, rate }: Pick<DriverSetup["limits"], "name" | "rate">) {
   const common = z.strictObject({
     type: z.string(),
     port: filePath,
@@ -84,7 +86,13 @@ export function parseBusSettings(setup: DriverSetup, stops: HardStops, staleSeco
   const watchdog = family.registers.watchdog
     ? watchdogSchema(rate, longestWatchdogSeconds).transform(toWholeUnits)
     : z.null("these servos have no watchdog.").default(null);
-  const { port, baud, calibration, watchdog: watchdogSeconds } = setup.driver.parse(common.extend({ watchdog }));
+  return common.extend({ watchdog });
+}
+
+export function parseBusSettings(setup: DriverSetup, stops: HardStops, staleSeconds: number): BusSettings {
+  const { rate } = setup.limits;
+  const family = families[setup.driver.at("type").parse(z.enum(["feetech", "dynamixel"]))];
+  const { port, baud, calibration, watchdog: watchdogSeconds } = setup.driver.parse(busSchema(family, setup.limits));
   const joints = parseJoints(setup, family, stops);
   const needsCalibration = setup.driver.at("calibration").value !== undefined;
   return {

@@ -8,7 +8,7 @@ import type { TaskState } from "./state.js";
 import { rateTargets } from "./steps.js";
 import { tipMapping } from "./tip-action.js";
 
-const actionSchema = z.strictObject({
+export const actionSchema = z.strictObject({
   joints: z.unknown().optional(),
   type: z.enum(["step", "absolute", "offset", "tip"]).default("step"),
 });

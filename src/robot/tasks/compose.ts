@@ -16,7 +16,7 @@ import { createCondition, createObservation, createReward, type TermContext } fr
 
 const terms = z.array(z.unknown()).max(200);
 
-const definitionSchema = z.strictObject({
+export const definitionSchema = z.strictObject({
   name: nameSchema,
   seconds: quantity("s", z.number().positive().max(3600)),
   tip: z.unknown().optional(),
@@ -28,6 +28,8 @@ const definitionSchema = z.strictObject({
   end: terms.default([]),
   success: terms.default([]),
 });
+
+export const builtInReadings: Readonly<Record<string, ReadingKind>> = { ...readings, ...objectReadings };
 
 /** Builds a task from its definition, as docs/tasks.md describes it. `moreReadings` adds to the built-in ones. */
 export function composeTask(
@@ -44,7 +46,7 @@ export function composeTask(
     builder,
     actions,
     goal,
-    readings: { ...readings, ...objectReadings, ...moreReadings },
+    readings: { ...builtInReadings, ...moreReadings },
   };
   const each = <Term>(
     key: "observe" | "reward" | "end" | "success",

@@ -26,7 +26,7 @@ export interface Goal {
   offset(state: TaskState, values: Float64Array): void;
 }
 
-const goalSchema = z.discriminatedUnion("type", [
+export const goalSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("point"), region: regionSchema }),
   z.strictObject({
     type: z.literal("path"),

@@ -25,6 +25,13 @@ interface Term {
   readonly amount: z.ZodType<number>;
 }
 
+/** What each kind of term takes besides its reading's keys. */
+export const termKeys = {
+  observation: ["change", "limit", "scale", "history", "oldestFirst"],
+  reward: ["weight", "shape", "scale"],
+  condition: ["above", "below"],
+};
+
 /** A term is a reading's name, or a block with the name under `of`, the reading's keys and `ownKeys`. */
 function parseTerm(term: Config, context: TermContext, ownKeys: readonly string[]): Term {
   const isBare = typeof term.value === "string";
@@ -56,7 +63,7 @@ function sizeOf({ reading, values }: Term, state: TaskState): number {
 /** `change` gives the reading's change per second, `limit` clips it, `scale` multiplies it, and `history` adds earlier ticks. */
 export function createObservation(written: Config, context: TermContext): ObservationTerm {
   const { builder } = context;
-  const { kind, reading, values } = parseTerm(written, context, ["change", "limit", "scale", "history", "oldestFirst"]);
+  const { kind, reading, values } = parseTerm(written, context, termKeys.observation);
   const change = written.at("change").parse(z.boolean().default(false));
   const history = written.at("history").parse(z.int().min(0).max(100).default(0));
   const unitOf = (unit: string): string => (change ? `${unit || 1}/s` : unit);
@@ -106,7 +113,7 @@ export function createObservation(written: Config, context: TermContext): Observ
 }
 
 /** How a reading's size, in units of the term's `scale`, becomes a reward before its `weight`. */
-const shapes = {
+export const shapes = {
   linear: (size: number): number => size,
   square: (size: number): number => size ** 2,
   near: (size: number): number => 1 / (1 + size),
@@ -114,7 +121,7 @@ const shapes = {
 };
 
 export function createReward(written: Config, context: TermContext): (state: TaskState) => number {
-  const term = parseTerm(written, context, ["weight", "shape", "scale"]);
+  const term = parseTerm(written, context, termKeys.reward);
   const weight = written.at("weight").parse(quantity(""));
   const names = Object.keys(shapes) as (keyof typeof shapes)[];
   const shape = shapes[written.at("shape").parse(z.enum(names).default("linear"))];
@@ -124,7 +131,7 @@ export function createReward(written: Config, context: TermContext): (state: Tas
 
 /** Holds while the reading's size is `above` one amount, `below` another, or both. */
 export function createCondition(written: Config, context: TermContext): (state: TaskState) => boolean {
-  const term = parseTerm(written, context, ["above", "below"]);
+  const term = parseTerm(written, context, termKeys.condition);
   const above = written.at("above").parse(term.amount.default(-Infinity));
   const below = written.at("below").parse(term.amount.default(Infinity));
   if (above === -Infinity && below === Infinity) throw written.error('expected "above" or "below".');
