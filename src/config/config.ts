@@ -2,10 +2,10 @@ import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
 import { InputError } from "../core/errors.js";
-import { readInputText } from "./files.js";
+import { misspellingOf } from "./nearest.js";
 import { applyOverride, type Override } from "./overrides.js";
 import { type KeyPath, type Problem, problemsOf, wordIssue } from "./problems.js";
-import { parseYaml, type TagReaders } from "./yaml.js";
+import { readYaml, type TagReaders } from "./yaml.js";
 
 export interface ConfigOptions {
   /** Each `a.b=value`, as given to `--set`. */
@@ -21,7 +21,6 @@ interface Origin {
   place(path: KeyPath): string;
 }
 
-const maxBytes = 256 * 1024;
 const maxProblemsShown = 5;
 
 // zod passes no context to a schema, and parsing is synchronous, so `filePath` finds its origin here.
@@ -55,7 +54,9 @@ export class Config {
   }
 
   static fromFile(file: string, options: ConfigOptions = {}): Config {
-    const yaml = parseYaml(readInputText(file, maxBytes), (line) => `${file}:${line}`, options.tags);
+    const yaml = readYaml(file, options.tags);
+    // This is how a JSON file names its schema to an editor.
+    Reflect.deleteProperty(Object(yaml.value), "$schema");
     return Config.#from(yaml.value, dirname(file), (path) => `${file}:${yaml.lineOf(path)}`, options);
   }
 
@@ -86,7 +87,8 @@ export class Config {
       const result = schema.safeParse(this.value, { error: wordIssue, jitless: true });
       if (result.success) return result.data;
       const problems = problemsOf(result.error.issues, this.#path).slice(0, maxProblemsShown);
-      throw new InputError(problems.map((problem) => this.#word(problem)).join("\n"));
+      const lines = problems.map((problem) => this.#word(this.#blamingMisspelling(problem)));
+      throw new InputError([...new Set(lines)].join("\n"));
     } finally {
       parsing = outer;
     }
@@ -95,6 +97,13 @@ export class Config {
   /** An error about this part, for checks that a schema cannot make: `arm.yaml:7: joints.elbow.id: MESSAGE`. */
   error(message: string): InputError {
     return new InputError(this.#word({ path: this.#path, message }));
+  }
+
+  /** A key that decides which others there are, such as `type`, is missed before any key can be called unknown. */
+  #blamingMisspelling(problem: Problem): Problem {
+    const [parent, wanted] = [problem.path.slice(0, -1), String(problem.path.at(-1))];
+    const typed = misspellingOf(wanted, parent.reduce(childOf, this.#origin.root));
+    return typed ? { path: [...parent, typed], message: `unknown key. Did you mean "${wanted}"?` } : problem;
   }
 
   #word({ path, message }: Problem): string {
@@ -110,13 +119,4 @@ export class Config {
     });
     return [override?.flag ?? origin.place(path), names.join("."), message].filter(Boolean).join(": ");
   }
-}
-
-/** Reads and validates a YAML file. Throws an `InputError` that names the file, the line and the cause. */
-export function readConfig<Schema extends z.ZodType>(
-  file: string,
-  schema: Schema,
-  options?: ConfigOptions,
-): z.output<Schema> {
-  return Config.fromFile(file, options).parse(schema);
 }

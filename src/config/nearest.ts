@@ -18,6 +18,15 @@ export function suggest(typed: string, known: readonly string[]): string {
   return nearest ? `Did you mean "${nearest.name}"?` : `Expected one of: ${known.join(", ") || "(none)"}.`;
 }
 
+/** The key of `block` that is one slip of the fingers from `wanted`: a letter lost, added, changed or moved. */
+export function misspellingOf(wanted: string, block: unknown): string | undefined {
+  if (typeof block !== "object" || block === null || wanted.length < 2 || wanted in block) return undefined;
+  const sorted = (word: string): string => word.toLowerCase().split("").sort().join("");
+  return Object.keys(block)
+    .filter((key) => Math.abs(key.length - wanted.length) < 2)
+    .find((key) => editDistance(key, wanted) === 1 || sorted(key) === sorted(wanted));
+}
+
 /** Catches `vel` and `max_velocity` for `velocity`. */
 function overlaps(a: string, b: string): boolean {
   return Math.min(a.length, b.length) >= 3 && (a.includes(b) || b.includes(a));

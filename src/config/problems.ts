@@ -50,15 +50,22 @@ function expectationOf(issue: z.core.$ZodRawIssue): string | undefined {
 /** Words zod's findings as what was expected and found. A schema's own message wins over this. */
 export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === "unrecognized_keys") {
+    // Between braces, `velocity: 1,5` is a velocity of 1 and a key "5".
+    const [key] = issue.keys;
+    if (/^\d/.test(key) && issue.input?.[key] === null)
+      return 'unknown key. Write a decimal with a point, as in "1.5".';
     const known = Object.keys((issue.inst as z.ZodObject).shape);
-    return `unknown key. ${suggest(issue.keys[0], known)}`;
+    return `unknown key. ${suggest(key, known)}`;
   }
   if (issue.code === "invalid_union" && issue.discriminator && Array.isArray(issue.options)) {
     const found = (issue.input as Record<string, unknown>)[issue.discriminator];
     return `expected ${issue.options.join(" or ")}, found ${describeValue(found)}.`;
   }
   const expected = expectationOf(issue);
-  return expected && `expected ${expected}, found ${describeValue(issue.input)}.`;
+  const needsQuotes = expected === typeNames.string && ["number", "boolean"].includes(typeof issue.input);
+  return (
+    expected && `expected ${expected}, found ${describeValue(issue.input)}.${needsQuotes ? " Put it in quotes." : ""}`
+  );
 }
 
 /** One problem per issue, unknown keys first, since a misspelt key also shows up as a missing one. */

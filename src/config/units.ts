@@ -4,6 +4,7 @@ import { describeValue } from "./problems.js";
 const degree = Math.PI / 180;
 const angles = { rad: 1, radian: 1, radians: 1, deg: degree, degree, degrees: degree, "°": degree, rev: 2 * Math.PI };
 const lengths = { m: 1, cm: 0.01, mm: 0.001 };
+const torques = { "N*m": 1, Nm: 1, "N m": 1, "N.m": 1, "N·m": 1, mNm: 1e-3, "kg*cm": 0.0980665, "kgf*cm": 0.0980665 };
 
 function per(sizes: Record<string, number>, ...times: string[]): Record<string, number> {
   return Object.fromEntries(
@@ -24,7 +25,9 @@ const spellings = {
   s: { s: 1, sec: 1, ms: 1e-3, us: 1e-6, µs: 1e-6, min: 60, h: 3600 },
   Hz: { Hz: 1, hz: 1, kHz: 1000 },
   N: { N: 1 },
-  "N*m": { "N*m": 1, Nm: 1, "N m": 1, "N.m": 1, "N·m": 1, mNm: 1e-3, "kg*cm": 0.0980665, "kgf*cm": 0.0980665 },
+  "N/s": { "N/s": 1 },
+  "N*m": torques,
+  "N*m/s": per(torques, "s"),
   kg: { kg: 1, g: 1e-3 },
   degC: { degC: 1, "°C": 1, C: 1 },
   V: { V: 1, mV: 1e-3 },
@@ -38,19 +41,32 @@ export function isUnit(text: string): text is Unit {
   return Object.hasOwn(spellings, text);
 }
 
-/** A number, or text such as "90 deg", in `unit`. NaN if it is neither, or measures something else. */
-export function convert(written: unknown, unit: Unit): number {
-  if (typeof written !== "string") return typeof written === "number" ? written : NaN;
-  const [, digits, name] = /^([-+]?\.?\d[\d_.]*(?:e[-+]?\d+)?)\s*(.*)$/is.exec(written.trim().replace("−", "-")) ?? [];
-  const sizes: Record<string, number> = spellings[unit];
-  return digits ? Number(digits.replaceAll("_", "")) * (name === "" ? 1 : sizes[name]) : NaN;
+export function spellingsOf(unit: Unit): string[] {
+  return Object.keys(spellings[unit]);
 }
 
-function expectation(unit: Unit): string {
+/** The number and the unit's name, which is "" for a bare number, in quotes or not. */
+export function splitQuantity(written: unknown): [number: number, unitName: string] {
+  if (typeof written !== "string") return [typeof written === "number" ? written : NaN, ""];
+  const [, digits, name] = /^([-+]?\.?\d[\d_.]*(?:e[-+]?\d+)?)\s*(.*)$/is.exec(written.trim().replace("−", "-")) ?? [];
+  return digits ? [Number(digits.replaceAll("_", "")), name] : [NaN, ""];
+}
+
+/** A number, or text such as "90 deg", in `unit`. NaN if it is neither, or measures something else. */
+export function convert(written: unknown, unit: Unit): number {
+  const [number, name] = splitQuantity(written);
+  const sizes: Record<string, number> = spellings[unit];
+  return number * (name === "" ? 1 : sizes[name]);
+}
+
+export function expectation(unit: Unit): string {
   if (unit === "") return "a number or a percentage";
-  const other = Object.keys(spellings[unit]).find((name) => /^(deg|mm|ms)\b/.test(name));
+  const other = spellingsOf(unit).find((name) => /^(deg|mm|ms)\b/.test(name));
   return `a number in ${unit}${other ? `, or one with its unit such as "20 ${other}"` : ""}`;
 }
+
+/** For the editors' schemas, since zod cannot see into a transform. */
+export const quantities = z.registry<{ unit: Unit }>();
 
 /** A finite number in `unit`, which may be written in any unit of the same dimension: `90 deg`, `45 deg/s`, `20 ms`. */
 export function quantity(unit: Unit, bounds: z.ZodNumber = z.number()): z.ZodType<number, number | string> {
@@ -61,7 +77,8 @@ export function quantity(unit: Unit, bounds: z.ZodNumber = z.number()): z.ZodTyp
       if (!Number.isFinite(value)) context.addIssue(`expected ${expectation(unit)}, found ${describeValue(written)}.`);
       return value;
     })
-    .pipe(bounds);
+    .pipe(bounds)
+    .register(quantities, { unit });
 }
 
 export function positiveQuantity(unit: Unit): z.ZodType<number, number | string> {

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { Config, filePath, readConfig } from "../../src/config/config.js";
+import { Config, filePath } from "../../src/config/config.js";
 import { convert, positiveQuantity, quantityRange } from "../../src/config/units.js";
 import { InputError } from "../../src/core/errors.js";
 import { scratchFolder } from "../support/cli.js";
@@ -28,7 +28,7 @@ const schema = z.strictObject({
 function read(text, options = {}) {
   const file = join(scratchFolder(), "my file.yaml");
   writeFileSync(file, text);
-  return { file, ...readConfig(file, schema, options) };
+  return { file, ...Config.fromFile(file, options).parse(schema) };
 }
 
 describe("a file as people save it gives the clean file's result", () => {
@@ -47,6 +47,10 @@ describe("a file as people save it gives the clean file's result", () => {
   test("with anchors and merge keys", () => {
     const { joints } = read("joints:\n  - &j { name: a, velocity: 2 }\n  - { <<: *j, name: épaule }");
     expect(joints[1]).toEqual({ name: "épaule", velocity: 2 });
+  });
+
+  test("as JSON that names its schema", () => {
+    expect(read('{ "$schema": "robot.json", "steps": 5 }').steps).toBe(5);
   });
 
   test("with a tag that the caller can read", () => {
@@ -81,7 +85,12 @@ test.each([
   ["joints: [{ name: a, velocity: 1, position: [0, 1 m] }]", "joints.a.position.1: expected a number in rad"],
   ["joints: [{ name: a, velocity: 1, position: free }]", 'expected continuous or a list, found "free".'],
   ["driver: { type: c }", ':1: driver.type: expected a or b, found "c".'],
-  ["steps: 1\nsteps: 2", ":2: not valid YAML. Map keys must be unique."],
+  ["steps: 1\nsteps: 2", ':2: the key "steps" is written twice.'],
+  ["\nsteps: *many", ':2: "*many" has no anchor before it.'],
+  ["driver:\n  tpye: a", ':2: driver.tpye: unknown key. Did you mean "type"?'],
+  ["joints: [{ name: a, velocity: 1,5 }]", "joints.a.5: unknown key. Write a decimal with a point"],
+  ["joints: [{ name: 1, velocity: 1 }]", "expected text, found 1. Put it in quotes."],
+  [Buffer.from("steps: 1\n# 90°", "latin1"), ":2: this is not UTF-8 text."],
   ["steps: !degrees 1", ":1: not valid YAML. Unresolved tag: !degrees."],
   ["steps: 1\n---\nsteps: 2", ":2: not valid YAML. Expected one document"],
   ["", ":1: expected a block of keys, found nothing."],
@@ -93,10 +102,13 @@ test.each([
 test("input past the limits of size, nesting and aliases is refused", () => {
   expect(() => read("#".repeat(300_000))).toThrow("the limit is 262144");
   expect(() => read(`steps: ${"[".repeat(40)}${"]".repeat(40)}`)).toThrow("nested more than 32 levels");
-  expect(() => read("[".repeat(20_000))).toThrow(InputError);
+  expect(() => read("[".repeat(20_000))).toThrow("nested more than 32 levels");
+  expect(() => read(`a: &a 1\nb: [${"*a,".repeat(2000)}]`)).toThrow(":2: more than 2000 anchors and aliases");
   expect(() => read("steps: &loop [*loop]")).toThrow("nested more than 32 levels");
   const levels = [1, 2, 3, 4, 5, 6, 7, 8].map((level) => `k${level}: &k${level} [${`*k${level - 1},`.repeat(9)}]`);
-  expect(() => read(["k0: &k0 [1]", ...levels].join("\n"))).toThrow("Excessive alias count");
+  for (const seed of ["[1]", "[]"]) {
+    expect(() => read([`k0: &k0 ${seed}`, ...levels].join("\n"))).toThrow("aliases expand to more than 1048576");
+  }
 });
 
 test("a path is relative to the file that names it, or to the working folder when a flag does", () => {

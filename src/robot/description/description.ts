@@ -23,7 +23,7 @@ export interface RobotDescription extends Limits {
 
 const maxJoints = 256;
 
-const outlineSchema = z.object({ joints: z.array(z.unknown()).min(1).max(maxJoints) });
+export const outlineSchema = z.object({ joints: z.array(z.unknown()).min(1).max(maxJoints) });
 
 function poseSchema(joints: readonly JointLimits[]): z.ZodType<Pose> {
   const entries = joints
@@ -66,7 +66,7 @@ const stopSignalSchema = z
   })
   .refine(({ above, below }) => above !== undefined || below !== undefined, 'expected "above" or "below", or both.');
 
-function descriptionSchema(joints: readonly JointLimits[]) {
+export function descriptionSchema(joints: readonly JointLimits[]) {
   return z.strictObject({
     name: nameSchema,
     rate: quantity("Hz", z.number().min(1).max(10_000)),

@@ -1,19 +1,20 @@
 import { z } from "zod";
 import type { Config } from "../../config/config.js";
-import { positiveQuantity, quantity, quantityRange } from "../../config/units.js";
+import { positiveQuantity, quantity, quantityRange, splitQuantity } from "../../config/units.js";
 import type { JointLimits } from "../../core/limits.js";
 
 export const nameSchema = z.string().min(1).max(200);
 const share = quantity("", z.number().positive().max(1));
 
 /** These two decide which other keys a joint has, and their units. */
-const kindSchema = z.object({
+export const kindSchema = z.object({
   mode: z.enum(["position", "velocity", "effort"]).default("position"),
   unit: z.enum(["rad", "m"]).default("rad"),
 });
 
-function jointSchema({ mode, unit }: z.output<typeof kindSchema>) {
-  const effort = positiveQuantity(unit === "rad" ? "N*m" : "N");
+export function jointSchema({ mode, unit }: z.output<typeof kindSchema>) {
+  const effortUnit = unit === "rad" ? "N*m" : "N";
+  const effort = positiveQuantity(effortUnit);
   const common = z.strictObject({
     name: nameSchema,
     ...kindSchema.shape,
@@ -26,7 +27,7 @@ function jointSchema({ mode, unit }: z.output<typeof kindSchema>) {
     temperature: positiveQuantity("degC").optional(),
     load: share.optional(),
   });
-  if (mode === "effort") return common.extend({ effort, effortRate: quantity("", z.number().positive()) });
+  if (mode === "effort") return common.extend({ effort, effortRate: positiveQuantity(`${effortUnit}/s`) });
   const moving = common.extend({ jerk: positiveQuantity(`${unit}/s^3`).optional() });
   const gripper = z.strictObject({
     closes: z.enum(["low", "high"]),
@@ -55,11 +56,18 @@ export function parseJoint(joint: Config, driverKeys: readonly string[]): JointL
 export const likeliestLargestAngle = 4 * Math.PI + 0.01;
 
 export function refuseBareDegrees(joint: Config, { unit }: JointLimits): void {
-  for (const end of [0, 1]) {
-    const { value } = joint.at("position", end);
-    if (unit === "rad" && typeof value === "number" && Math.abs(value) > likeliestLargestAngle) {
-      const remedy = `For degrees, write "${value} deg". If it really turns that far, write "${value} rad".`;
-      throw joint.at("position").error(`${value} is over two turns, since the unit is rad. ${remedy}`);
-    }
+  if (unit !== "rad") return;
+  const ends = [0, 1].map((end) => splitQuantity(joint.at("position", end).value));
+  const inDegrees = ends.some(([, name]) => /^(deg|°)/.test(name));
+  for (const [value, name] of ends) {
+    if (name !== "" || !(Math.abs(value) > (inDegrees ? Math.PI + 0.01 : likeliestLargestAngle))) continue;
+    const remedy = `For degrees, write "${value} deg". If it really turns that far, write "${value} rad".`;
+    const size = inDegrees ? "half a turn" : "two turns";
+    throw joint.at("position").error(`${value} is over ${size}, since the unit is rad. ${remedy}`);
+  }
+  const [speed, name] = splitQuantity(joint.at("velocity").value);
+  if (inDegrees && name === "" && speed > likeliestLargestAngle) {
+    const remedy = `Write "${speed} deg/s", or "${speed} rad/s" if it really is that fast.`;
+    throw joint.at("velocity").error(`the range is in degrees, but a bare speed is in rad/s. ${remedy}`);
   }
 }

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import { z } from "zod";
 import { Config } from "../../config/config.js";
+import { misspellingOf } from "../../config/nearest.js";
 import { InputError } from "../../core/errors.js";
 import type { Claim, ClaimedJoint, Limit } from "./claims.js";
 
@@ -60,6 +61,11 @@ export function readLimitsFile(path: string): LimitsFile[] {
   if (owners.length === 0) throw new InputError(`${path}: it has no "joint_limits:" block. ${describeOther(config)}`);
   return owners.map((owner) => {
     const written = owner.parse(ownerSchema);
+    // Other keys belong to other tools, but a misspelt factor would leave the limits too loose.
+    for (const key of Object.keys(ownerSchema.shape)) {
+      const typed = misspellingOf(key, owner.value);
+      if (typed) throw owner.at(typed).error(`unknown key. Did you mean "${key}"?`);
+    }
     const names = Object.keys(written.joint_limits);
     if (names.length === 0) throw owner.at("joint_limits").error("it lists no joint.");
     return {
