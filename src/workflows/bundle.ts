@@ -10,28 +10,21 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { parseDocument } from "yaml";
 import { filePath } from "../config/config.js";
+import { readYaml } from "../config/yaml.js";
 import { InputError, messageOf, ReinsError } from "../core/errors.js";
 import { packagePath } from "../core/package.js";
-import type { PolicySpec } from "../core/policy.js";
 import type { Reporter } from "../core/reporter.js";
-import { loadPolicy } from "../policy/load.js";
+import { decodePolicy } from "../policy/file.js";
+import { readPolicyFile } from "../policy/load.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
-import { robotDifferences } from "../robot/loop/preflight.js";
 import { readModelFile } from "../robot/model/read.js";
-import { parseRobotSource } from "../robot/source.js";
-import { loadTask } from "../robot/tasks/load.js";
 import { loadRobot } from "./drivers.js";
+import { checkFit, type FitCheckOptions } from "./policy-fit.js";
 
-export interface BundleOptions {
-  /** The path of the robot file. */
-  readonly robot: string;
+export interface BundleOptions extends FitCheckOptions {
   /** A new or empty folder. */
   readonly out: string;
-  /** The task's module, if it was written as one. */
-  readonly taskFile?: string | undefined;
-  readonly allowTighterLimits?: boolean | undefined;
   readonly report?: Reporter | undefined;
 }
 
@@ -41,17 +34,6 @@ export interface BundleResult {
 }
 
 type Files = Map<string, string | Uint8Array>;
-
-/** The run checks again, but a misfit is easier to mend before the bundle has been copied over. */
-export async function checkFit(spec: PolicySpec, robot: RobotFile, options: Omit<BundleOptions, "out">): Promise<void> {
-  if (spec.source.kind !== "robot") throw new InputError(`This policy is for ${spec.name}, not for a robot.`);
-  const source = parseRobotSource(spec.source);
-  const differences = robotDifferences(source.robot, robot.limits, options.allowTighterLimits);
-  if (differences.length > 0) {
-    throw new InputError([`${options.robot} does not fit the policy for ${spec.name}:`, ...differences].join("\n  "));
-  }
-  await loadTask(source, options.taskFile);
-}
 
 /** The calibration that the robot's driver would read, if it has one. */
 async function calibrationOf(robot: RobotFile): Promise<string | undefined> {
@@ -65,7 +47,7 @@ async function calibrationOf(robot: RobotFile): Promise<string | undefined> {
 /** The robot file as it was written, comments included, with the files that it names beside it. */
 async function robotFiles(path: string, robot: RobotFile): Promise<Files> {
   const files: Files = new Map();
-  const document = parseDocument(readFileSync(path, "utf8"), { merge: true, logLevel: "error" });
+  const { document } = readYaml(path);
   const driver: Record<string, unknown> = {};
   if (robot.modelPath) {
     // One text, with its includes and the hulls of its meshes inside.
@@ -97,7 +79,7 @@ function copyRuntime(folder: string): void {
   if (!existsSync(packed)) throw new ReinsError("Only a full install of Reins, once built, can make a bundle.");
   cpSync(packed, folder, { recursive: true });
   const { files } = JSON.parse(readFileSync(packagePath("package.json"), "utf8")) as { files: string[] };
-  const shipped = files.filter((name) => !/^(!|dist\b|docs\b)/.test(name) && existsSync(packagePath(name)));
+  const shipped = files.filter((name) => !/^(!|dist\b|docs\b|schemas\b)/.test(name) && existsSync(packagePath(name)));
   const filter = (path: string): boolean => !/(\.ts|__pycache__)$/.test(path);
   for (const name of ["package.json", "LICENSE", ...shipped]) {
     cpSync(packagePath(name), join(folder, name), { recursive: true, filter });
@@ -130,7 +112,9 @@ export async function bundle(policyPath: string, options: BundleOptions): Promis
   if (existsSync(folder) && !(statSync(folder).isDirectory() && readdirSync(folder).length === 0)) {
     throw new InputError(`${folder} already exists. Name a new folder with --out.`);
   }
-  const policy = await loadPolicy(policyPath);
+  // Read once, since training may replace it meanwhile.
+  const stored = await readPolicyFile(policyPath);
+  const policy = decodePolicy(stored.bytes, stored.path);
   const robot = loadRobot(options.robot);
   await checkFit(policy.spec, robot, options);
   if (robot.driver.at("type").value === "mujoco") {
@@ -138,10 +122,7 @@ export async function bundle(policyPath: string, options: BundleOptions): Promis
   }
 
   const files = await robotFiles(options.robot, robot);
-  files.set(
-    "policy.onnx",
-    readFileSync(statSync(policyPath).isDirectory() ? join(policyPath, "policy.onnx") : policyPath),
-  );
+  files.set("policy.onnx", stored.bytes);
   const run = [
     "run",
     "policy.onnx",

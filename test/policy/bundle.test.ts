@@ -102,3 +102,13 @@ test("a bundle that could not run is refused, and a folder in use is left alone"
   expect(existsSync(out)).toBe(false);
   await expect(bundle(policy, { robot, out: folder })).rejects.toThrow("already exists");
 });
+
+test("a robot file that was pasted from a web page means the same in the bundle", async () => {
+  const pasted = `\uFEFF${armYaml.replaceAll("  - ", "\u00a0\u00a0- ").replace("rate: 50", "rate:\u00a05_0")}`;
+  const { policy, robot } = await armPolicy({ "arm.yaml": pasted.replaceAll("\n", "\r") });
+  const { folder } = await bundle(policy, { robot, out: scratchFolder() });
+  expect(loadRobot(join(folder, "robot.yaml")).limits).toMatchObject({
+    rate: 50,
+    joints: [{ velocity: 1 }, { velocity: 2 }],
+  });
+});

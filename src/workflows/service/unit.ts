@@ -5,7 +5,7 @@ import { InputError, messageOf } from "../../core/errors.js";
 import { packagePath } from "../../core/package.js";
 import { parseAddress } from "../../monitor/http/address.js";
 import { loadPolicy } from "../../policy/load.js";
-import { checkFit } from "../bundle.js";
+import { checkFit } from "../policy-fit.js";
 import { loadRobot } from "../drivers.js";
 import type { ServiceOptions } from "./service.js";
 import { StateFolder } from "./state-folder.js";
