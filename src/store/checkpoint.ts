@@ -9,6 +9,8 @@ import { replaceFile } from "./atomic.js";
 const magic = Buffer.from("REINS-CHECKPOINT");
 const formatVersion = 1;
 const trailerBytes = 8;
+/** The index holds the robot's model. */
+const mostIndexBytes = 2 ** 27;
 
 interface Extent {
   readonly offset: number;
@@ -74,13 +76,16 @@ export class Checkpoint {
   }
 
   #readIndex(): Index {
+    const status = fstatSync(this.#file);
+    if (!status.isFile()) throw this.#unusable("it is not a file");
+    if (status.size < magic.length + trailerBytes) throw this.#unusable("it is cut short");
     if (!magic.equals(this.#read(0, magic.length))) throw this.#unusable("it was not written by Reins");
-    const end = fstatSync(this.#file).size - trailerBytes;
+    const end = status.size - trailerBytes;
     const [bytes, crc] = new Uint32Array(this.#read(end, trailerBytes).buffer);
-    if (bytes > Math.min(end, 2 ** 28)) throw this.#unusable("it is cut short");
-    const index = JSON.parse(
-      new TextDecoder().decode(this.#readChecked({ offset: end - bytes, bytes, crc }, "its index")),
-    ) as Index;
+    // No bytes have a CRC of zero, so a file that ends in zeros would pass.
+    if (bytes === 0 || bytes > Math.min(end, mostIndexBytes)) throw this.#unusable("it is cut short");
+    const json = this.#readChecked({ offset: end - bytes, bytes, crc }, "its index");
+    const index = JSON.parse(new TextDecoder().decode(json)) as Index;
     if (index.format === formatVersion) return index;
     throw this.#unusable(`its format is ${index.format}, and this Reins reads ${formatVersion}. Upgrade Reins`);
   }

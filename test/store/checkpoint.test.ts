@@ -43,3 +43,11 @@ it("a checkpoint with any byte changed, or cut at any byte, is refused", async (
     }
   }
 });
+
+it("a checkpoint that ends in zeros, as after a copy that failed, is refused", async () => {
+  const path = join(scratchFolder(), "checkpoint.bin");
+  await writeCheckpoint(path, {}, arrays(1, 2, 3));
+  writeFileSync(path, readFileSync(path).fill(0, 20));
+  expect(() => readBack(path)).toThrow("checkpoint.bin is not a usable checkpoint: it is cut short.");
+  expect(() => readBack(scratchFolder())).toThrow("it is not a file");
+});

@@ -1,9 +1,14 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { InputError } from "../../core/errors.js";
+import { Config } from "../../config/config.js";
+import { readInputText } from "../../config/files.js";
+import { InputError, messageOf } from "../../core/errors.js";
 import { replaceFile } from "../../store/atomic.js";
 import { RunFolder } from "../../store/run-folder.js";
+
+/** Room for the most runs, each with a failure's text. */
+const mostBytes = 32 * 2 ** 20;
 
 const scoreSchema = z.object({ meanReturn: z.number(), successRate: z.number().optional() });
 const dimensionSchema = z.union([
@@ -26,7 +31,7 @@ const recordSchema = z.object({
   space: z.record(z.string(), dimensionSchema),
   /** How many trials Optuna chooses, after the experiment as written. Null for a grid. */
   searched: z.int().nullable(),
-  seeds: z.array(z.int()),
+  seeds: z.array(z.int()).min(1),
   episodes: z.int(),
   trials: z.array(trialSchema),
 });
@@ -60,11 +65,15 @@ export class SweepFolder {
 
   read(): SweepRecord {
     if (!this.holdsSweep) throw new InputError(`${this.path} is not a sweep's folder: it has no sweep.json.`);
+    const text = readInputText(this.#record, mostBytes);
+    const place = `${this.#record} is damaged, or was written by a newer Reins`;
+    let stored: unknown;
     try {
-      return recordSchema.parse(JSON.parse(readFileSync(this.#record, "utf8")));
+      stored = JSON.parse(text);
     } catch (cause) {
-      throw new InputError(`${this.#record} is damaged, or was written by a newer Reins.`, { cause });
+      throw new InputError(`${place}: ${messageOf(cause)}.`, { cause });
     }
+    return Config.fromObject(stored, place).parse(recordSchema);
   }
 
   /** Runs end at any time, so writes take turns. */
