@@ -1,5 +1,6 @@
+import type { Calculator } from "./onnx-calculator.js";
 import type { OnnxAttribute, OnnxNode } from "./onnx-schema.js";
-import { type Calculator, showShape, stored, type Value } from "./onnx-values.js";
+import { showShape, stored, type Value } from "./onnx-values.js";
 
 /** One use of an operator. Later versions of ONNX made inputs of many attributes, and this reads either. */
 export class Call {
@@ -35,7 +36,9 @@ export class Call {
 
   number(name: string, otherwise: number, position?: number): number {
     // Some writers leave out a value of zero.
-    return this.numbers(name, position)?.concat(0)[0] ?? otherwise;
+    const [value = 0, ...more] = this.numbers(name, position) ?? [otherwise];
+    if (more.length > 0) throw new Error(`its ${name} has ${more.length + 1} values, where ONNX allows one`);
+    return value;
   }
 
   /** Refuses any axis of the first input but its last. */

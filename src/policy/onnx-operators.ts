@@ -1,8 +1,9 @@
 // The ONNX operators that compute, each in terms of the graph's few functions. To add one, list it in docs/importing.md.
 import type { ElementwiseFunction } from "../graph/graph.js";
+import type { Calculator } from "./onnx-calculator.js";
 import type { Call, Operator } from "./onnx-call.js";
 import { shapeOperators, transposed } from "./onnx-shape-operators.js";
-import { type Calculator, lengthOf, reshaped, stored, type Value } from "./onnx-values.js";
+import { lengthOf, reshaped, stored, type Value } from "./onnx-values.js";
 
 export const elementwiseOperators = new Map<ElementwiseFunction, string>([
   ["neg", "Neg"],
@@ -50,8 +51,8 @@ function leaky(f: Apply, x: Value, slope: Operand): Value {
   return f("add", f("max", x, 0), f("mul", f("min", x, 0), slope));
 }
 
-function elu(f: Apply, x: Value, alpha: number): Value {
-  return f("add", f("max", x, 0), f("mul", f("sub", f("exp", f("min", x, 0)), 1), alpha));
+function elu(f: Apply, x: Value, alpha: number, width = 1): Value {
+  return f("add", f("max", x, 0), f("mul", f("sub", f("exp", f("div", f("min", x, 0), width)), 1), alpha));
 }
 
 /** Abramowitz and Stegun's formula 7.1.26, which is within 1.5e-7. */
@@ -89,7 +90,9 @@ function mean({ calculator }: Call, x: Value): Value {
 
 function reduction(reduce: (call: Call, x: Value) => Value): Operator {
   return (call) => {
-    call.requireLastAxis(...(call.numbers("axes", 1) ?? call.input().dims.keys()));
+    const axes = call.numbers("axes", 1) ?? [];
+    if (axes.length === 0 && call.number("noop_with_empty_axes", 0)) return call.input();
+    call.requireLastAxis(...(axes.length > 0 ? axes : call.input().dims.keys()));
     const result = reduce(call, call.input());
     return call.number("keepdims", 1) ? result : reshaped(result, result.dims.slice(0, -1));
   };
@@ -115,7 +118,7 @@ const computing: Readonly<Record<string, Operator>> = {
   PRelu: formula((f, x, call) => leaky(f, x, call.input(1))),
   Elu: formula((f, x, call) => elu(f, x, call.number("alpha", 1))),
   Selu: formula((f, x, call) => f("mul", elu(f, x, call.number("alpha", 1.6732632)), call.number("gamma", 1.050701))),
-  Celu: formula((f, x, call) => f("mul", elu(f, f("div", x, call.number("alpha", 1)), 1), call.number("alpha", 1))),
+  Celu: formula((f, x, call) => elu(f, x, call.number("alpha", 1), call.number("alpha", 1))),
   Sigmoid: formula(sigmoid),
   Swish: formula((f, x, call) => f("mul", x, sigmoid(f, f("mul", x, call.number("alpha", 1))))),
   HardSigmoid: formula((f, x, call) =>

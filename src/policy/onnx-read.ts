@@ -1,11 +1,13 @@
 // From a feed-forward ONNX graph, ours or another tool's, to a policy's graph.
 import { messageOf } from "../core/errors.js";
+import { sum } from "../core/numbers.js";
 import type { Shape } from "../graph/graph.js";
 import type { PolicyNetwork } from "./network.js";
+import { Calculator } from "./onnx-calculator.js";
 import { Call } from "./onnx-call.js";
 import { operators } from "./onnx-operators.js";
-import type { OnnxGraph, OnnxNode } from "./onnx-schema.js";
-import { Calculator, readTensor, type Value } from "./onnx-values.js";
+import type { OnnxGraph, OnnxNode, OnnxTensor } from "./onnx-schema.js";
+import { readTensor, type Value } from "./onnx-values.js";
 
 const mostNodes = 5000;
 
@@ -36,8 +38,18 @@ export function runnableNodes(nodes: readonly OnnxNode[], outputs: readonly stri
   throw new Error(`it uses the ${named}, which Reins does not run${recurrent}`);
 }
 
-export function fromOnnx({ nodes, initializers }: OnnxGraph, { input, dims, output }: Ports): PolicyNetwork {
-  const calculator = new Calculator(dims);
+/** The weights, and the values of constants. */
+export function tensorsOf({ nodes, initializers }: OnnxGraph): OnnxTensor[] {
+  return [...initializers, ...nodes.flatMap(({ attributes = [] }) => attributes.flatMap(({ tensor }) => tensor ?? []))];
+}
+
+function storedCount({ rawData, floats, doubles }: OnnxTensor): number {
+  return (rawData?.length ?? 0) / 4 + (floats?.length ?? 0) + (doubles?.length ?? 0);
+}
+
+export function fromOnnx(graph: OnnxGraph, { input, dims, output }: Ports): PolicyNetwork {
+  const { nodes, initializers } = graph;
+  const calculator = new Calculator(dims, sum(tensorsOf(graph).map(storedCount)));
   const tensors = new Map(initializers.map((tensor) => [tensor.name, tensor]));
   const values = new Map<string, Value>([[input, calculator.observation]]);
   const find = (name: string): Value => {
@@ -50,6 +62,7 @@ export function fromOnnx({ nodes, initializers }: OnnxGraph, { input, dims, outp
     try {
       const inputs = node.inputs.map((name) => (name ? find(name) : undefined));
       const results = [operators.get(node.opType)!(new Call(node, inputs, calculator))].flat();
+      calculator.spend(sum(results.map((result) => ("values" in result ? result.values.length : 0))));
       results.forEach((result, at) => values.set(node.outputs[at], result));
     } catch (error) {
       throw new Error(`at the ${node.opType} that gives "${node.outputs[0]}", ${messageOf(error)}`, { cause: error });

@@ -22,7 +22,7 @@ message Attribute {
 message Tensor {
   repeated int64 dims = 1; int32 dataType = 2; repeated float floats = 4; repeated int32 int32s = 5;
   repeated int64 int64s = 7; string name = 8; bytes rawData = 9; repeated double doubles = 10;
-  repeated Entry external = 13;
+  repeated Entry external = 13; int32 location = 14;
 }
 message Port { string name = 1; Type type = 2; }
 message Type { TensorType tensor = 1; }
@@ -38,7 +38,7 @@ interface Entry {
   value: string;
 }
 
-/** Its values are in `rawData`, in the list of their type, or in the file that `external` names. */
+/** Its values are in `rawData`, in the list of their type, or in the file that `external` names if `location` is 1. */
 export interface OnnxTensor {
   name: string;
   dims: number[];
@@ -49,6 +49,7 @@ export interface OnnxTensor {
   int32s?: number[];
   int64s?: number[];
   external?: Entry[];
+  location?: number;
 }
 
 export interface OnnxAttribute {
@@ -77,7 +78,7 @@ export interface OnnxGraph {
 
 export interface OnnxPort {
   name: string;
-  type?: { tensor?: { shape?: { dims: { value?: number }[] } } };
+  type?: { tensor?: { elementType?: number; shape?: { dims: { value?: number }[] } } };
 }
 
 export interface OnnxModel {
@@ -90,7 +91,7 @@ export interface DecodedModel extends OnnxModel {
   opsets: { domain?: string; version?: number }[];
 }
 
-const modelType = protobuf.parse(schema).root.lookupType("Model");
+const modelType = (protobuf.parse(schema).root.resolveAll() as protobuf.Root).lookupType("Model");
 
 /** A model from `observation` [batch, n] to `action` [batch, m]. */
 export function encodeModel({ graph, metadata }: OnnxModel, observationSize: number, actionSize: number): Uint8Array {
@@ -103,6 +104,33 @@ export function encodeModel({ graph, metadata }: OnnxModel, observationSize: num
   return modelType.encode({ ...versions, graph: { ...graph, ...ports, name: "policy" }, metadata }).finish();
 }
 
+const lengthDelimited = 2;
+/** Two bytes of a file can decode to an object of hundreds. */
+const mostFields = 200_000;
+/** A list's bytes are cheaper, and weights may be in one: this many count as a field. */
+const bytesPerField: Readonly<Record<string, number>> = { float: 256, double: 256, int32: 8, int64: 8 };
+
+function countFields(type: protobuf.Type, bytes: Uint8Array): number {
+  const reader = protobuf.Reader.create(bytes);
+  let count = 0;
+  while (reader.pos < reader.len && count++ <= mostFields) {
+    const tag = reader.uint32();
+    const field = type.fieldsById[tag >>> 3];
+    if (!field || (tag & 7) !== lengthDelimited) reader.skipType(tag & 7);
+    else if (field.resolvedType) count += countFields(field.resolvedType as protobuf.Type, reader.bytes());
+    else count += reader.bytes().length / (bytesPerField[field.type] ?? Infinity);
+  }
+  return count;
+}
+
 export function decodeModel(bytes: Uint8Array): DecodedModel {
-  return modelType.toObject(modelType.decode(bytes), { longs: Number, arrays: true }) as DecodedModel;
+  try {
+    if (countFields(modelType, bytes) <= mostFields) {
+      return modelType.toObject(modelType.decode(bytes), { longs: Number, arrays: true }) as DecodedModel;
+    }
+  } catch (cause) {
+    // The decoder's own message speaks only of offsets and wire types.
+    throw new Error("it is cut short or damaged, or is not an ONNX model", { cause });
+  }
+  throw new Error(`it has more than ${mostFields} fields besides its weights`);
 }

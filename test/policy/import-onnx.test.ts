@@ -99,6 +99,8 @@ test("a model that is cut, holds NaN, is too large, or lacks its weights' file i
   );
   const alone = write({ "model.onnx": readFileSync(fixture("isaac-lab-18.onnx")) });
   await expectRefusal(imported(alone, env), join(dirname(alone), "isaac-lab-18.onnx.data"));
-  const outside = edited(({ initializers }) => (initializers[0].external = [{ key: "location", value: "../weights" }]));
+  const outside = edited(({ initializers }) =>
+    Object.assign(initializers[0], { location: 1, external: [{ key: "location", value: "../weights" }] }),
+  );
   await expectRefusal(imported(outside, env), /outside its folder/);
 });

@@ -3,22 +3,17 @@ import { dirname, isAbsolute, join, normalize } from "node:path";
 import { readInput } from "../../config/files.js";
 import { sizeOf } from "../../graph/graph.js";
 import { mostPolicyBytes } from "../load.js";
-import { runnableNodes } from "../onnx-read.js";
-import { decodeModel, type DecodedModel, type OnnxPort, type OnnxTensor } from "../onnx-schema.js";
-import { showShape } from "../onnx-values.js";
+import { runnableNodes, tensorsOf } from "../onnx-read.js";
+import { dataTypes, decodeModel, type DecodedModel, type OnnxPort, type OnnxTensor } from "../onnx-schema.js";
+import { showShape, typeName } from "../onnx-values.js";
 import { ForeignNetwork } from "./foreign.js";
 
 /** Before this version, operators broadcast by other rules. */
 const leastOpset = 9;
 
 function decode(bytes: Buffer): Required<DecodedModel> {
-  let model: DecodedModel | undefined;
-  try {
-    model = decodeModel(bytes);
-  } catch {
-    // The decoder's own message speaks only of offsets and wire types.
-  }
-  if (model?.graph && model.opsets.length > 0) return { ...model, graph: model.graph };
+  const model = decodeModel(bytes);
+  if (model.graph && model.opsets.length > 0) return { ...model, graph: model.graph };
   throw new Error("it is neither a Stable-Baselines3 zip nor a whole ONNX model");
 }
 
@@ -28,7 +23,7 @@ function readExternalData(tensors: readonly OnnxTensor[], path: string): void {
   let total = 0;
   for (const tensor of tensors) {
     const { location, offset = 0, length } = Object.fromEntries(tensor.external?.map((it) => [it.key, it.value]) ?? []);
-    if (location === undefined) continue;
+    if (tensor.location !== 1 || location === undefined) continue;
     if (isAbsolute(location) || normalize(location).startsWith("..")) {
       throw new Error(`its weights are in "${location}", outside its folder`);
     }
@@ -61,12 +56,16 @@ export function readOnnx(bytes: Buffer, path: string): ForeignNetwork {
   const constants = new Set(graph.initializers.map(({ name }) => name));
   const inputs = graph.inputs.filter(({ name }) => !constants.has(name));
   if (inputs.length !== 1) throw new Error(`expected one input, the observation, found ${listed(inputs)}`);
-  const written = inputs[0].type?.tensor?.shape?.dims.map(({ value = 0 }) => value) ?? [];
+  const { elementType = 0, shape } = inputs[0].type?.tensor ?? {};
+  if (elementType !== dataTypes.float32 && elementType !== dataTypes.float64) {
+    throw new Error(`its input holds ${typeName(elementType)}, and Reins runs float32`);
+  }
+  const written = shape?.dims.map(({ value = 0 }) => value) ?? [];
   // The batch may have been fixed at the number of environments in training.
   const dims = written.map((extent, axis) => (axis === 0 && written.length > 1 ? 1 : extent));
   if (!(sizeOf(dims) > 0 && sizeOf(dims) === dims.at(-1))) {
     throw new Error(`expected an input of the shape [batch, n], found ${showShape(written)}`);
   }
-  readExternalData(graph.initializers, path);
+  readExternalData(tensorsOf(graph), path);
   return new ForeignNetwork(graph, inputs[0].name, dims, outputs[0].name);
 }
