@@ -12,6 +12,7 @@ import {
 import { ReinsError } from "../../src/core/errors.js";
 import { diagnosticsOf } from "./commands/diagnostics.js";
 import { openOutput, type Output } from "./commands/outputs.js";
+import { Rivals } from "./commands/rivals.js";
 import { Connection } from "./link/connection.js";
 import { Link } from "./link/link.js";
 import { idlePatienceSeconds } from "./link/transport.js";
@@ -45,6 +46,7 @@ export class RosDriver implements Driver {
   readonly #link: Link;
   #outputs: Output[] = [];
   #outputsClosed: Promise<unknown> = Promise.resolve();
+  #rivals: Rivals | undefined;
   #isEnabled = false;
   /** Stopped and at rest: zeros would only keep twist_mux from handing over. */
   #hasYielded = false;
@@ -84,6 +86,11 @@ export class RosDriver implements Driver {
     return { type: "ros", physical: true, measures, commandTimeoutSeconds: null };
   }
 
+  /** Why no command can be sent, or null if one can. */
+  get linkProblem(): string | null {
+    return this.#link.problem;
+  }
+
   read(nowSeconds: number): void {
     this.#nowSeconds = nowSeconds;
     this.#inbox.deliver(nowSeconds, this.#link.problem);
@@ -91,6 +98,9 @@ export class RosDriver implements Driver {
 
   async enable(command: SafeCommand): Promise<void> {
     if (this.#link.problem !== null) return;
+    const rivalry = this.#rivals?.problem;
+    if (rivalry) return this.#inbox.alert(rivalry);
+    this.#rivals?.stopListening();
     this.#setEnabled(true);
     this.#hasYielded = false;
     for (const output of this.#outputs) output.rewind?.();
@@ -172,6 +182,7 @@ export class RosDriver implements Driver {
   readonly #attach = async (connection: Connection): Promise<void> => {
     const settings = this.#settings;
     const context = { settings, connection, version: this.#inbox.version, header: this.#header };
+    this.#rivals = new Rivals(connection, settings.commands);
     for (const command of settings.commands) {
       const output = await openOutput(command, context);
       if (connection.isOpen) this.#outputs.push(output);
@@ -188,7 +199,7 @@ export class RosDriver implements Driver {
 
   async #callReset(service: string): Promise<void> {
     // A reset may move the robot, so what forbids arming forbids it too.
-    const problem = this.#link.problem ?? this.#inbox.standingFault;
+    const problem = this.#link.problem ?? this.#inbox.standingFault ?? this.#rivals?.problem;
     if (problem) throw new ReinsError(`The robot was not reset: ${problem}`);
     const answer = await Connection.borrow(this.#settings.url, (own) => own.call(service, {}, resetTimeoutSeconds));
     if (field(answer, "success") === false) {

@@ -44,3 +44,11 @@ export async function openExclusively(settings: RosSettings, options: DriverOpti
 export async function openExclusiveRosDriver(setup: DriverSetup, options: DriverOptions = {}): Promise<RosDriver> {
   return openExclusively(parseSettings(setup), options);
 }
+
+/** Zeroes speeds and efforts, or throws if the controllers cannot be reached. */
+export async function releaseRos(setup: DriverSetup, options: DriverOptions): Promise<void> {
+  const driver = await openExclusiveRosDriver(setup, options);
+  const problem = driver.linkProblem;
+  await driver.release().finally(() => driver.close());
+  if (problem !== null) throw new ReinsError(`The robot was not released: ${problem}`);
+}

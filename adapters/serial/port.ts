@@ -22,8 +22,8 @@ function rateToSet(path: string, baud: number): number {
 }
 
 async function openPort(path: string, baud: number): Promise<Port> {
-  // vmin 0 makes an empty read return 0 instead of throwing. Without hupcl, the next open does not reset an Arduino.
-  const options = { path, baudRate: rateToSet(path, baud), vmin: 0, hupcl: false };
+  // vmin 0 makes an empty read return 0 instead of throwing.
+  const options = { path, baudRate: rateToSet(path, baud), vmin: 0 };
   const { binding } = (await import("serialport")).SerialPort;
   const port = (await binding.open(options)) as Port;
   // Many ports refuse this. What it would gain shows in the measured round trip, which is what decides.

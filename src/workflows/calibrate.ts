@@ -88,7 +88,7 @@ export async function calibrate(options: CalibrateOptions): Promise<CalibrateRes
   const { ask, from, lerobot, report, connect = openLink } = options;
   const settings = servoSettingsOf(loadRobot(options.robot));
   const { calibrationPath: file, family, joints } = settings;
-  const given = from === undefined ? undefined : readCalibration(from, joints);
+  const given = from === undefined ? undefined : readCalibration(from, settings);
   for (const path of [file, lerobot ?? file]) checkWritable(path);
   // LeRobot must still be able to read a file that the two share.
   const format = isLeRobotFile(file) ? formatLeRobotCalibration : formatCalibration;
@@ -105,7 +105,7 @@ export async function calibrate(options: CalibrateOptions): Promise<CalibrateRes
       writeKeepingPrevious(lerobot, formatLeRobotCalibration(calibration));
     await writeCalibration(bus, entries);
 
-    for (const joint of joinServos(settings, await takeInventory(bus, ids), readCalibration(file, joints))) {
+    for (const joint of joinServos(settings, await takeInventory(bus, ids), readCalibration(file, settings))) {
       const shortfall = joint.shortfall();
       if (shortfall) report?.(`Warning: ${shortfall}`);
     }

@@ -14,13 +14,25 @@ interface DriverEntry {
   /** The keys that this driver reads from a joint's block. */
   readonly jointKeys: readonly string[];
   load(): Promise<(robot: RobotFile, options: OpenOptions) => Promise<Driver>>;
+  /** For `reins release`, where opening the driver would ask more of the robot than turning it off needs. */
+  loadRelease?(): Promise<(robot: RobotFile, options: OpenOptions) => Promise<void>>;
 }
+
+const servos: DriverEntry = {
+  jointKeys: ["reversed"],
+  load: async () => (await import("./servo-driver.js")).openServos,
+  loadRelease: async () => (await import("./servo-driver.js")).releaseServos,
+};
 
 const drivers: Record<string, DriverEntry> = {
   mujoco: { jointKeys: [], load: async () => (await import("./mujoco-driver.js")).openMujocoDriver },
-  ros: { jointKeys: [], load: async () => (await import("../../adapters/ros/exclusive.js")).openExclusiveRosDriver },
-  feetech: { jointKeys: ["reversed"], load: async () => (await import("./servo-driver.js")).openServos },
-  dynamixel: { jointKeys: ["reversed"], load: async () => (await import("./servo-driver.js")).openServos },
+  ros: {
+    jointKeys: [],
+    load: async () => (await import("../../adapters/ros/exclusive.js")).openExclusiveRosDriver,
+    loadRelease: async () => (await import("../../adapters/ros/exclusive.js")).releaseRos,
+  },
+  feetech: servos,
+  dynamixel: servos,
   board: {
     jointKeys: ["channel", "reversed"],
     load: async () => (await import("../../adapters/serial/board/driver.js")).openBoard,
@@ -33,12 +45,27 @@ export function loadRobot(robot: string | object): RobotFile {
   return parseRobotFile(config, ["id", ...Object.values(drivers).flatMap(({ jointKeys }) => jointKeys)]);
 }
 
-/** Connects to the robot through the adapter that its file names, with output off. */
-export async function openDriver(robot: RobotFile, options: OpenOptions = {}): Promise<Driver> {
+function entryOf(robot: RobotFile): DriverEntry {
   const { type } = robot.driver.parse(z.object({ type: z.string() }));
   if (!Object.hasOwn(drivers, type)) {
     throw robot.driver.at("type").error(`there is no driver "${type}". ${suggest(type, Object.keys(drivers))}`);
   }
-  const open = await drivers[type].load();
+  return drivers[type];
+}
+
+/** Connects to the robot through the adapter that its file names, with output off. */
+export async function openDriver(robot: RobotFile, options: OpenOptions = {}): Promise<Driver> {
+  const open = await entryOf(robot).load();
   return open(robot, options);
+}
+
+/** Turns the robot's output off, through `driver` if one is given, which is then closed. */
+export async function releaseOutput(
+  robot: RobotFile,
+  options: OpenOptions & { driver?: Driver | undefined },
+): Promise<void> {
+  const release = options.driver ? undefined : await entryOf(robot).loadRelease?.();
+  if (release) return release(robot, options);
+  const driver = options.driver ?? (await openDriver(robot, options));
+  await driver.release().finally(() => driver.close());
 }

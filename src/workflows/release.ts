@@ -2,7 +2,7 @@ import { InputError } from "../core/errors.js";
 import { Session } from "../robot/loop/session.js";
 import type { Fault } from "../safety/verdict.js";
 import { connect, type RobotOptions } from "./connect.js";
-import { loadRobot, openDriver } from "./drivers.js";
+import { loadRobot, releaseOutput } from "./drivers.js";
 
 export interface ReleaseOptions extends RobotOptions {
   /** First move slowly to the robot file's `park` pose. On a physical robot this needs `arm`. */
@@ -16,12 +16,11 @@ export interface ReleaseResult {
   readonly fault: Fault | null;
 }
 
-/** Turns a robot's output off. An arm that is not parked falls. */
+/** Turns a robot's output off. An arm that is not parked falls. Throws if some of it may still be on. */
 export async function releaseRobot(options: ReleaseOptions): Promise<ReleaseResult> {
   const robot = loadRobot(options.robot);
   if (!options.park) {
-    const driver = options.driver ?? (await openDriver(robot, options));
-    await driver.release().finally(() => driver.close());
+    await releaseOutput(robot, options);
     return { released: true, fault: null };
   }
 

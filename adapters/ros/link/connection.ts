@@ -82,6 +82,11 @@ export class Connection {
     topic.off("message", first).subscribe(first);
   }
 
+  unsubscribe(name: string): void {
+    if (this.isOpen) this.#subscribed.get(name)?.unsubscribe();
+    this.#subscribed.delete(name);
+  }
+
   advertise(topic: string, type: string): void {
     if (this.isOpen) this.#topic(topic, type, 0).advertise();
   }
@@ -105,8 +110,9 @@ export class Connection {
         clearTimeout(timer);
         resolve(response);
       };
-      // The bridge looks the type up itself.
-      if (this.isOpen) new Service({ ros: this.#ros, name, serviceType: "" }).callService(request, succeed, fail);
+      // The bridge looks the type up itself. Newer ones give up after 5 s, unless they are told how long to wait.
+      const service = new Service({ ros: this.#ros, name, serviceType: "" });
+      if (this.isOpen) service.callService(request, succeed, fail, seconds);
     });
   }
 
@@ -117,7 +123,7 @@ export class Connection {
 
   async close(): Promise<void> {
     // Otherwise ROS 1's bridge logs an error for each message that it can no longer deliver.
-    if (this.isOpen) for (const topic of this.#subscribed.values()) topic.unsubscribe();
+    for (const name of this.#subscribed.keys()) this.unsubscribe(name);
     this.#transport.close();
     await this.closed;
   }

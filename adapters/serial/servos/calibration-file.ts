@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { z } from "zod";
 import { Config } from "../../../src/config/config.js";
 import { InputError } from "../../../src/core/errors.js";
-import { largestOffset, lastTick } from "./family.js";
-import type { BusSettings, JointSettings } from "./settings.js";
+import { lastTick } from "./family.js";
+import type { BusSettings } from "./settings.js";
 
 const formatVersion = 1;
 const tick = z.int().min(0).max(lastTick);
@@ -13,7 +13,7 @@ export const servoSchema = z
   .strictObject({
     id: z.int(),
     drive_mode: z.literal([0, 1]),
-    homing_offset: z.int().min(-largestOffset).max(largestOffset),
+    homing_offset: z.int(),
     range_min: tick,
     range_max: tick,
     /** The reading in the zero pose, which only our own files have. */
@@ -31,7 +31,7 @@ function isOurs(file: Config): boolean {
 }
 
 /** Reads a file of ours or of LeRobot's, and gives each joint's entry. */
-export function readCalibration(path: string, joints: readonly JointSettings[]): ServoCalibration[] {
+export function readCalibration(path: string, { family, joints }: BusSettings): ServoCalibration[] {
   if (!existsSync(path)) throw new InputError(`${path}: there is no such calibration. \`reins calibrate\` writes it.`);
   const file = Config.fromFile(path);
   const version = file.at("version");
@@ -47,17 +47,20 @@ export function readCalibration(path: string, joints: readonly JointSettings[]):
     }
     const found = calibration[name].id;
     if (found !== id) throw block.at(name, "id").error(`it is ${found} here, but ${id} in the robot file.`);
+    const offset = calibration[name].homing_offset;
+    if (Math.abs(offset) > family.offsetLimit) {
+      throw block
+        .at(name, "homing_offset")
+        .error(`a ${family.name} servo takes ±${family.offsetLimit}, not ${offset}.`);
+    }
     return calibration[name];
   });
 }
 
 /** A robot's calibration, or undefined if it has none. */
-export function findCalibration({
-  calibrationPath,
-  needsCalibration,
-  joints,
-}: BusSettings): ServoCalibration[] | undefined {
-  return needsCalibration || existsSync(calibrationPath) ? readCalibration(calibrationPath, joints) : undefined;
+export function findCalibration(settings: BusSettings): ServoCalibration[] | undefined {
+  const { calibrationPath, needsCalibration } = settings;
+  return needsCalibration || existsSync(calibrationPath) ? readCalibration(calibrationPath, settings) : undefined;
 }
 
 export function isLeRobotFile(path: string): boolean {

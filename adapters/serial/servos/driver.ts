@@ -17,7 +17,7 @@ import { describeAbsence, takeInventory } from "./inventory.js";
 import { Readings } from "./readings.js";
 import { joinServos, type ServoJoint } from "./servo-joint.js";
 import type { BusSettings } from "./settings.js";
-import { jointModes, turnTorqueOn } from "./torque.js";
+import { jointModes, turnTorqueOff, turnTorqueOn } from "./torque.js";
 
 /** A servo unheard for this long may have restarted, or tripped its watchdog. */
 const suspectAfterSeconds = 0.1;
@@ -98,7 +98,7 @@ class ServoDriver implements Driver {
 
   async release(): Promise<void> {
     await this.#windDown().catch(() => {});
-    await this.#bus.set(this.#bus.family.registers.torque, idsOf(this.#joints), 0);
+    await turnTorqueOff(this.#bus, idsOf(this.#joints));
   }
 
   async close(): Promise<void> {

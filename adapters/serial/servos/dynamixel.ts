@@ -9,7 +9,10 @@ const models: Readonly<Record<number, ServoModel>> = {
   1030: { name: "XM430-W210", volts: [9.5, 16], stallLoad: 2300 / 2.69, stallTorque: 3.0 },
   1060: { name: "XL430-W250", volts: [6, 14], stallLoad: 1000 },
   1070: { name: "XC430-W150", volts: [6, 16], stallLoad: 1000 },
+  1080: { name: "XC430-W240", volts: [6, 16], stallLoad: 1000 },
+  1090: { name: "2XL430-W250", volts: [6, 16], stallLoad: 1000 },
   1120: { name: "XM540-W270", volts: [9.5, 16], stallLoad: 4400 / 2.69, stallTorque: 10.6 },
+  1160: { name: "2XC430-W250", volts: [6, 16], stallLoad: 1000 },
   1190: { name: "XL330-M077", volts: [3.5, 7], stallLoad: 1470, stallTorque: 0.215 },
   1200: { name: "XL330-M288", volts: [3.5, 7], stallLoad: 1470, stallTorque: 0.52 },
 };
@@ -26,6 +29,7 @@ export const dynamixel: Family = {
     options: { address: 10, size: 1 },
     mode: { address: 11, size: 1 },
     homingOffset: { address: 20, size: 4, sign: "complement" },
+    topEffort: { address: 36, size: 2 },
     topCurrent: { address: 38, size: 2 },
     topSpeed: { address: 44, size: 4 },
     maxPosition: { address: 48, size: 4 },
@@ -59,15 +63,17 @@ export const dynamixel: Family = {
   factoryBaud: 57_600,
   modeCodes: { effort: 0, velocity: 1, position: 3 },
   options: { set: 0, clear: timeBasedProfileBit },
+  mirrorBit: 1 << 0,
   fullEffort: 885,
   offsetSign: 1,
+  offsetLimit: 1_044_479,
   multiTurn: { modeCodes: [4, 5], plainOffsetLimit: 1024 },
   impossibleSpeed: 50,
   troubleBits: { voltage: 1 << 0, heat: 1 << 2, encoder: 1 << 3, current: 1 << 4, overload: 1 << 5 },
   alertBit: 1 << 7,
   speedUnit: () => (0.229 * Math.PI) / 30,
   modelOf(number) {
-    const isXSeries = number >= 1000 && number < 1300;
+    const isXSeries = number >= 1000 && number < 2000;
     return models[number] ?? (isXSeries ? { name: `model ${number}`, volts: [3.5, 30], stallLoad: null } : null);
   },
 };

@@ -41,6 +41,7 @@ type CommonRegister =
   | "maxPosition"
   | "homingOffset"
   | "torque"
+  | "topEffort"
   | "effortLimit"
   | "speedLimit"
   | "accelerationLimit"
@@ -71,10 +72,14 @@ export interface Family {
   readonly modeCodes: Readonly<Partial<Record<JointMode, number>>>;
   /** The bits of the `options` register that must be set, and clear, for the other registers to mean what we take them to. */
   readonly options: { readonly set: number; readonly clear: number };
+  /** The bit of `options` with which a servo counts the other way by itself. 0 if it has none. */
+  readonly mirrorBit: number;
   /** The `effortLimit` that leaves effort uncapped. */
   readonly fullEffort: number;
   /** A reading is the encoder's count plus this times the homing offset. */
   readonly offsetSign: 1 | -1;
+  /** The largest homing offset, either way. */
+  readonly offsetLimit: number;
   /**
    * Position modes that count whole turns, where the plain one cannot cross the encoder's seam and ignores an offset
    * beyond `plainOffsetLimit`.

@@ -1,10 +1,17 @@
-import { type Family, radiansPerTick } from "./family.js";
+import { type Family, largestOffset, radiansPerTick } from "./family.js";
 import { feetechCodec } from "./feetech-codec.js";
 
 const fineSpeedBit = 1 << 2;
 const multiTurnFeedbackBit = 1 << 4;
 const names: Readonly<Record<number, string>> = { 777: "STS3215", 2825: "STS3250" };
-const bigEndianScs0009 = 1284;
+const stsSeries = 9;
+/** The SCS15-2, SCSXX-2, SCS225 and SCS40-2 share the STS series' number, but not its registers. */
+const scsVersions = [15, 20, 35, 40];
+
+/** A model number is a series and a version. On an HLS servo, the bit that we set for fine speeds reverses the motor. */
+function isSts(model: number): boolean {
+  return (model & 0xff) === stsSeries && !scsVersions.includes(model >> 8);
+}
 
 /** Feetech's STS series, as in the SO-100 and SO-101 arms. */
 export const feetech: Family = {
@@ -16,6 +23,7 @@ export const feetech: Family = {
     baud: { address: 6, size: 1 },
     minPosition: { address: 9, size: 2 },
     maxPosition: { address: 11, size: 2 },
+    topEffort: { address: 16, size: 2 },
     options: { address: 18, size: 1 },
     homingOffset: { address: 31, size: 2, sign: 11 },
     mode: { address: 33, size: 1 },
@@ -48,13 +56,15 @@ export const feetech: Family = {
   factoryBaud: 1_000_000,
   modeCodes: { position: 0, velocity: 1 },
   options: { set: fineSpeedBit, clear: multiTurnFeedbackBit },
+  mirrorBit: 0,
   fullEffort: 1000,
   offsetSign: -1,
+  offsetLimit: largestOffset,
   multiTurn: null,
   impossibleSpeed: 15,
   troubleBits: { voltage: 1 << 0, encoder: 1 << 1, heat: 1 << 2, current: 1 << 3, overload: 1 << 5 },
   alertBit: null,
   speedUnit: (options) => (options & fineSpeedBit ? 1 : 50) * radiansPerTick,
   modelOf: (number) =>
-    number === bigEndianScs0009 ? null : { name: names[number] ?? `model ${number}`, volts: [4, 14], stallLoad: 1000 },
+    isSts(number) ? { name: names[number] ?? `model ${number}`, volts: [4, 14], stallLoad: 1000 } : null,
 };

@@ -12,8 +12,9 @@ export interface ServoInfo {
   readonly homingOffset: number;
   readonly minPosition: number;
   readonly maxPosition: number;
-  /** The largest goal speed and current that it accepts, in its own units. */
+  /** The largest goal speed, effort cap and current that it accepts, in its own units. */
   readonly topSpeed: number;
+  readonly topEffort: number;
   readonly topCurrent: number;
 }
 
@@ -63,7 +64,10 @@ export async function takeInventory(bus: ServoBus, ids: readonly number[]): Prom
   const minPosition = await read(registers.minPosition);
   const maxPosition = await read(registers.maxPosition);
   const topSpeed = await read(registers.topSpeed);
-  const topCurrent = await read(registers.topCurrent);
+  const topEffort = await read(registers.topEffort);
+  // A model with no current control has no such register, and may refuse to read it.
+  const withCurrent = ids.filter((_, at) => models[at].stallTorque);
+  const topCurrent = registers.topCurrent ? await bus.read(registers.topCurrent, withCurrent) : [];
   // An upper limit of 0 means that none is set.
   return ids.map((id, at) => ({
     id,
@@ -74,6 +78,7 @@ export async function takeInventory(bus: ServoBus, ids: readonly number[]): Prom
     minPosition: minPosition[at],
     maxPosition: maxPosition[at] || lastTick,
     topSpeed: topSpeed[at] || largestGoal,
-    topCurrent: topCurrent[at] || largestGoal,
+    topEffort: topEffort[at] || family.fullEffort,
+    topCurrent: topCurrent[withCurrent.indexOf(id)] || largestGoal,
   }));
 }

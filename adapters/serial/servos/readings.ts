@@ -81,11 +81,16 @@ export class Readings {
   troubleOf(index: number): string | null {
     const { troubles, troubledReplies, volts, temperature } = this.all[index];
     if (troubledReplies < repliesToBelieveTrouble) return null;
-    const { troubleBits } = this.#bus.family;
+    const { troubleBits, alertBit } = this.#bus.family;
     const words = Object.entries(troubleWords)
       .filter(([trouble]) => troubles & troubleBits[trouble as Trouble])
       .map(([trouble, text]) => (trouble === "heat" ? `${temperature} °C: ${text}` : text));
-    if (troubles & troubleBits.voltage || this.#isSupplyWrong(index)) {
+    if (troubles & troubleBits.voltage && alertBit !== null && !this.#isSupplyWrong(index)) {
+      // Such a servo keeps an error until it restarts, so the supply may only have dipped.
+      words.unshift(
+        `a voltage error, and its supply now reads ${volts.toFixed(1)} V. Check that, then cycle its power`,
+      );
+    } else if (troubles & troubleBits.voltage || this.#isSupplyWrong(index)) {
       // A variant's own range may be narrower, but mostly at the top: a 7.4 V STS3215 complains of 12 V.
       const side = volts < this.#servos[index].model.volts[0] + 1 ? "under" : "over";
       words.unshift(`${side}-voltage: its supply reads ${volts.toFixed(1)} V. Use the supply that its label asks for`);

@@ -12,8 +12,9 @@ export function gripperOf(limits: JointLimits): Extract<JointLimits, { mode: "po
   return limits.mode === "effort" ? undefined : limits.gripper;
 }
 
-export function signOf({ reversed }: JointSettings, calibration?: ServoCalibration): 1 | -1 {
-  return (reversed ?? calibration?.drive_mode === 1) ? -1 : 1;
+/** `isMirrored` is what a calibration asks for, which counts where the robot file does not say. */
+export function signOf({ reversed }: JointSettings, isMirrored = false): 1 | -1 {
+  return (reversed ?? isMirrored) ? -1 : 1;
 }
 
 /**
@@ -21,12 +22,12 @@ export function signOf({ reversed }: JointSettings, calibration?: ServoCalibrati
  * the model has them they decide: the middle of the travel is the middle of the model's range, and a gripper's shut
  * jaws are the model's.
  */
-export function zeroTickOf(joint: JointSettings, calibration?: ServoCalibration): number {
+export function zeroTickOf(joint: JointSettings, sign: 1 | -1, calibration?: ServoCalibration): number {
   if (!calibration) return middleTick;
   const { range_min: min, range_max: max, zero } = calibration;
   const middle = (min + max) / 2;
   if (!joint.stops || max - min === lastTick) return zero ?? middle;
-  const ticksPerRadian = signOf(joint, calibration) / radiansPerTick;
+  const ticksPerRadian = sign / radiansPerTick;
   const [low, high] = joint.stops;
   const closes = gripperOf(joint.limits)?.closes;
   if (!closes) return middle - ((low + high) / 2) * ticksPerRadian;
@@ -53,7 +54,7 @@ export class ServoJoint {
   #referenceTick: number;
 
   constructor(
-    { modeCodes, multiTurn, speedUnit }: Family,
+    { modeCodes, multiTurn, speedUnit, mirrorBit }: Family,
     settings: JointSettings,
     readonly servo: ServoInfo,
     readonly calibration?: ServoCalibration,
@@ -65,8 +66,9 @@ export class ServoJoint {
     const seamTick = multiTurn && !this.countsTurns ? servo.homingOffset : 0;
     this.tickRange = [Math.max(servo.minPosition, seamTick), Math.min(servo.maxPosition, lastTick + seamTick)];
     this.speedUnit = speedUnit(servo.options);
-    this.sign = signOf(settings, calibration);
-    this.#zeroTick = zeroTickOf(settings, calibration);
+    // LeRobot's `drive_mode` for a Dynamixel tells that the servo mirrors itself, which must not be done twice.
+    this.sign = signOf(settings, calibration?.drive_mode === 1 && !(servo.options & mirrorBit));
+    this.#zeroTick = zeroTickOf(settings, this.sign, calibration);
     this.#referenceTick = this.tickAt(position === "continuous" ? 0 : (position[0] + position[1]) / 2);
   }
 

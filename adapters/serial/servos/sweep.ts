@@ -2,7 +2,7 @@ import { clamp } from "../../../src/core/numbers.js";
 import type { ServoCalibration } from "./calibration-file.js";
 import { type Family, largestOffset, lastTick, middleTick, nearestTurn, radiansPerTick, withinTurn } from "./family.js";
 import type { ServoInfo } from "./inventory.js";
-import { gripperOf, offsetInForce, zeroTickOf } from "./servo-joint.js";
+import { gripperOf, offsetInForce, signOf, zeroTickOf } from "./servo-joint.js";
 import type { JointSettings } from "./settings.js";
 
 /** Travel this close to a whole turn leaves no room for the seam. */
@@ -21,6 +21,7 @@ export function degrees(radians: number): string {
 /** One joint's travel as a person moves it, followed in encoder counts across the 4095/0 seam. */
 export class Sweep {
   readonly #family: Family;
+  readonly #driveMode: 0 | 1;
   readonly #offset: number;
   readonly #zero: number;
   #latest: number;
@@ -35,6 +36,8 @@ export class Sweep {
     zeroReading: number,
   ) {
     this.#family = family;
+    // LeRobot refuses a file whose `drive_mode` differs from that register, in a servo that has one.
+    this.#driveMode = (family.mirrorBit ? servo.options & family.mirrorBit : joint.reversed) ? 1 : 0;
     this.#offset = family.offsetSign * offsetInForce(family, servo);
     this.#zero = this.#latest = this.#low = this.#high = withinTurn(zeroReading - this.#offset);
   }
@@ -76,7 +79,7 @@ export class Sweep {
   /** Says so if the hard stops and the pose disagree about where zero is. */
   get disagreement(): string | null {
     const result = this.result();
-    const error = Math.abs(zeroTickOf(this.joint, result) - result.zero) * radiansPerTick;
+    const error = Math.abs(zeroTickOf(this.joint, signOf(this.joint), result) - result.zero) * radiansPerTick;
     if (error <= largestPoseErrorRadians) return null;
     return `the zero pose of "${this.joint.limits.name}" is ${degrees(error)} from the zero that its hard stops give`;
   }
@@ -88,7 +91,7 @@ export class Sweep {
     const reading = (count: number): number => withinTurn(count + shift);
     return {
       id: this.joint.id,
-      drive_mode: this.joint.reversed ? 1 : 0,
+      drive_mode: this.#driveMode,
       homing_offset: this.#family.offsetSign * shift || 0,
       range_min: this.turnsFreely ? 0 : reading(this.#low),
       range_max: this.turnsFreely ? lastTick : reading(this.#high),

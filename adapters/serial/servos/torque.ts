@@ -3,6 +3,7 @@ import type { JointMode } from "../../../src/core/limits.js";
 import { clamp } from "../../../src/core/numbers.js";
 import { idsOf, listIds, type ServoBus } from "./bus.js";
 import { goalRegister, nearestTurn, radiansPerTick, watchdogUnitSeconds, withinTurn } from "./family.js";
+import { describeAbsence, findServos } from "./inventory.js";
 import { gripperOf, type ServoJoint } from "./servo-joint.js";
 
 export const jointModes: readonly JointMode[] = ["position", "velocity", "effort"];
@@ -95,7 +96,9 @@ export async function turnTorqueOn(
   // Rounded up, since 0 means no limit at all.
   const speeds = positioned.map(({ limits, speedUnit }) => Math.ceil(limits.velocity / speedUnit));
   await bus.set(registers.speedLimit, idsOf(positioned), speeds);
-  const caps = grippers.map(({ limits }) => Math.ceil(gripperOf(limits)!.effortShare * fullEffort));
+  const caps = grippers.map(({ limits, servo }) =>
+    Math.min(Math.ceil(gripperOf(limits)!.effortShare * fullEffort), servo.topEffort),
+  );
   await bus.set(registers.effortLimit, idsOf(grippers), caps);
   for (const mode of jointModes) {
     const group = joints.filter(({ limits }) => limits.mode === mode);
@@ -107,4 +110,30 @@ export async function turnTorqueOn(
     await bus.set(registers.watchdog, idsOf(joints), Math.round(watchdogSeconds! / watchdogUnitSeconds));
   }
   await bus.set(registers.torque, idsOf(joints), 1);
+}
+
+/** Needs no calibration, and no servo but its own. Throws, once it has done what it can, if any may still hold. */
+export async function turnTorqueOff(bus: ServoBus, ids: readonly number[]): Promise<void> {
+  const { family } = bus;
+  const models = await findServos(bus, ids);
+  const foreign = ids.filter((id) => models.has(id) && !family.modelOf(models.get(id)!));
+  const silent = ids.filter((id) => !models.has(id));
+  const known = ids.filter((id) => !foreign.includes(id) && !silent.includes(id));
+  // One that cannot be heard may still hear.
+  bus.write(
+    family.registers.torque,
+    silent,
+    silent.map(() => 0),
+  );
+  await bus.set(family.registers.torque, known, 0);
+  // A watchdog that tripped when its host died would refuse the next program's goals.
+  if (family.registers.watchdog) await bus.set(family.registers.watchdog, known, 0);
+  if (known.length === ids.length) return;
+  const findings = [
+    known.length > 0 && `Torque is off on ${listIds(known)}.`,
+    silent.length > 0 && describeAbsence(bus, ids, silent),
+    foreign.length > 0 && `Reins does not know the model of ${listIds(foreign)}.`,
+    `Torque may still be on for ${listIds([...silent, ...foreign])}: support the robot, and cut its power.`,
+  ];
+  throw new ReinsError(findings.filter(Boolean).join(" "));
 }

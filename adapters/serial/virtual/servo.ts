@@ -70,7 +70,8 @@ export class VirtualServo {
     readonly mount: Mount = { zeroCount: middleTick, sign: 1 },
   ) {
     const { registers, ramStart } = kinds[family.name];
-    this.#store({ maxPosition: lastTick, baud: family.baudCodes.get(1_000_000), ...registers, ...values });
+    const common = { maxPosition: lastTick, topEffort: family.fullEffort, baud: family.baudCodes.get(1_000_000) };
+    this.#store({ ...common, ...registers, ...values });
     this.#saved = this.#memory.slice(0, ramStart);
     this.handAngle = shaft.angle;
     this.restart();
@@ -90,7 +91,7 @@ export class VirtualServo {
 
   restart(): void {
     this.#memory.fill(0).set(this.#saved);
-    this.#store({ effortLimit: this.family.fullEffort, ...kinds[this.family.name].atPowerOn });
+    this.#store({ effortLimit: this.get("topEffort"), ...kinds[this.family.name].atPowerOn });
     this.#countTurnsAnew();
     if (this.family.name === "dynamixel") this.#store({ goalPosition: this.get("position") });
   }
