@@ -1,22 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Picture, pictureFormatOf } from "../../src/core/camera.js";
 import { Connection } from "./link/connection.js";
 import { field, secondsOf, stampOf, types } from "./messages.js";
 
-export interface CameraFrame {
-  /** The picture as the camera encoded it. */
-  readonly data: Uint8Array;
-  readonly format: "jpeg" | "png";
+export interface CameraFrame extends Omit<Picture, "seconds"> {
   /** When it was taken, by the camera's clock or in simulated time. NaN if the camera does not stamp. */
   readonly stampSeconds: number;
 }
 
 const retryMs = 500;
-
-/** The `format` field is free text, and a depth image has a header before its PNG, so the bytes decide. */
-function formatOf(data: Buffer): CameraFrame["format"] | undefined {
-  if (data[0] === 0xff && data[1] === 0xd8) return "jpeg";
-  return data.toString("latin1", 1, 4) === "PNG" ? "png" : undefined;
-}
 
 /**
  * Calls `receive` with each sensor_msgs/CompressedImage on `topic`, until it is closed. It has its own connection, so
@@ -30,7 +22,8 @@ export async function watchCamera(
   const decode = (message: unknown): void => {
     const text = field(message, "data");
     const data = Buffer.from(typeof text === "string" ? text : "", "base64");
-    const format = formatOf(data);
+    // The `format` field is free text, and a depth image has a header before its PNG, so the bytes decide.
+    const format = pictureFormatOf(data);
     if (format) receive({ data, format, stampSeconds: secondsOf(stampOf(message)) || NaN });
   };
   let connection: Connection | undefined = await Connection.open(url);

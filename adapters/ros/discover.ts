@@ -4,7 +4,7 @@ import { InputError, ReinsError } from "../../src/core/errors.js";
 import type { BaseLimits, JointMode } from "../../src/core/limits.js";
 import type { Reporter } from "../../src/core/reporter.js";
 import { addressOf, Connection } from "./link/connection.js";
-import { Graph, isActive } from "./link/graph.js";
+import { Graph, gripperActionOf, isActive } from "./link/graph.js";
 import { field, lastPartOf, parentOf, types } from "./messages.js";
 
 export interface DiscoveredRobot {
@@ -16,7 +16,12 @@ export interface DiscoveredRobot {
 }
 
 interface Found {
-  readonly command: { readonly kind: string; readonly topic: string; readonly joints?: string[] };
+  readonly command: {
+    readonly kind: string;
+    readonly topic: string;
+    readonly joints?: string[];
+    readonly parallel?: true;
+  };
   readonly mode: JointMode;
   readonly joints: readonly string[];
   readonly extra?: object;
@@ -94,11 +99,17 @@ async function findControllers(graph: Graph, namespace: string, report?: Reporte
 }
 
 async function describe(graph: Graph, node: string, plugin: string): Promise<Found | undefined> {
-  if (plugin.endsWith("_controllers/GripperActionController")) {
+  const action = gripperActionOf(plugin);
+  if (action) {
     const joint = await graph.parameter(node, "joint", z.string());
     if (!joint) return undefined;
     return {
-      command: { kind: "gripper", topic: `${node}/gripper_cmd`, joints: [joint] },
+      command: {
+        kind: "gripper",
+        topic: `${node}/gripper_cmd`,
+        joints: [joint],
+        ...(action === "parallel" && { parallel: true }),
+      },
       mode: "position",
       joints: [joint],
     };
@@ -109,11 +120,7 @@ async function describe(graph: Graph, node: string, plugin: string): Promise<Fou
   if (lastPartOf(topic).startsWith("cmd_vel")) return describeBase(graph, node, { kind, topic });
 
   const joints = await graph.jointsOf(node);
-  const modeSchema = z.enum(["position", "velocity", "effort"]);
-  // The type's last word says what it takes: effort_controllers/JointGroupPositionController takes positions.
-  const named = modeSchema.safeParse(/Group(\w+)Controller$/.exec(plugin)?.[1].toLowerCase()).data;
-  const mode =
-    kind === "trajectory" ? "position" : (named ?? (await graph.parameter(node, "interface_name", modeSchema)));
+  const mode = kind === "trajectory" ? "position" : await graph.modeOf(node, plugin);
   return joints && mode && { command: { kind, topic, joints }, mode, joints };
 }
 

@@ -12,6 +12,7 @@ export const types = {
   imu: "sensor_msgs/Imu",
   jointState: "sensor_msgs/JointState",
   odometry: "nav_msgs/Odometry",
+  parallelGripperAction: "control_msgs/action/ParallelGripperCommand",
   pose: "geometry_msgs/PoseStamped",
   scan: "sensor_msgs/LaserScan",
   string: "std_msgs/String",

@@ -37,7 +37,11 @@ export function settingsSchema(namespace: string) {
     kind("forward", { joints }),
     kind("jointState", { joints }),
     kind("trajectory", { joints, seconds: positiveQuantity("s").optional() }),
-    kind("gripper", { joints: joints.length(1), maxEffort: z.number().positive().optional() }),
+    kind("gripper", {
+      joints: joints.length(1),
+      maxEffort: z.number().positive().optional(),
+      parallel: z.boolean().default(false),
+    }),
     kind("twist", {}),
     kind("twistStamped", { frame: z.string().default("base_link") }),
   ]);
@@ -115,6 +119,10 @@ export function parseSettings({ limits, driver }: DriverSetup): RosSettings {
   if (commands.some(({ topic }) => topic === written.state)) {
     throw driver.at("commands").error(`${written.state} is the state, where commands would pass for measurements.`);
   }
+
+  const parallel = commands.findIndex((command) => command.kind === "gripper" && command.parallel);
+  if (parallel >= 0 && written.version === 1)
+    throw driver.at("commands", parallel).error("ROS 1 has no parallel action.");
 
   const takesTwist = commands.some((command) => !("joints" in command));
   if (takesTwist && !written.odometry) throw driver.error('a twist needs "odometry:", its nav_msgs/Odometry topic.');

@@ -5,6 +5,12 @@ export interface Picture {
   readonly data: Uint8Array;
 }
 
+/** By its first bytes. Null for anything else. */
+export function pictureFormatOf(data: Uint8Array): Picture["format"] | null {
+  if (data[0] === 0xff && data[1] === 0xd8) return "jpeg";
+  return data[0] === 0x89 && data[1] === 0x50 ? "png" : null;
+}
+
 export interface CameraListener {
   picture(picture: Picture): void;
   /** No more pictures will come. */

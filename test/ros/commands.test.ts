@@ -130,6 +130,37 @@ test("a gripper's goal is not repeated, and one that never ends does not hold up
   expect(goals()).toEqual([0.1, 0.2]);
 });
 
+describe("a parallel gripper", () => {
+  async function connectWith(parallel, settings = {}) {
+    const bridge = await twoLinkBridge();
+    const type = "parallel_gripper_action_controller/GripperActionController";
+    bridge.services["/rosapi/subscribers"] = () => ({ subscribers: ["/controller"] });
+    bridge.services["/controller_manager/list_controllers"] = () => ({
+      controller: [{ name: "hand", state: "active", type }],
+    });
+    const gripper = { kind: "gripper", topic: "/hand/gripper_cmd", joints: ["elbow"], maxEffort: 3, parallel };
+    return {
+      bridge,
+      ...(await connectTo(bridge, { commands: [{ ...forward, joints: ["shoulder"] }, gripper], ...settings })),
+    };
+  }
+
+  test("takes its goal as a JointState", async () => {
+    const { bridge, driver } = await connectWith(true);
+    await driver.enable({ values: [0, 0.1] });
+    await driver.close();
+    expect(bridge.received.find(({ op }) => op === "send_action_goal")).toMatchObject({
+      action_type: "control_msgs/action/ParallelGripperCommand",
+      args: { command: { name: ["elbow"], position: [0.1], effort: [3] } },
+    });
+    expectAllValid(bridge);
+  });
+
+  test("is not sent the other action, which it would never hear", async () => {
+    await (await connectWith(false, { startupSeconds: 0.05 })).expectFault(/needs "parallel: true"/);
+  });
+});
+
 test("a reset calls its service, but not while a stop stands, and a refusal is an error", async () => {
   const bridge = await twoLinkBridge();
   const answers = [{ success: true }, { success: false, message: "door open" }];
@@ -144,6 +175,8 @@ test("a reset calls its service, but not while a stop stands, and a refusal is a
   await robot.isReady();
   await robot.driver.reset();
   await expect(robot.driver.reset()).rejects.toThrow(/refused to reset the robot: "door open"/);
+  // Without this field, newer bridges give up after 5 s.
+  expect(bridge.received.find(({ service }) => service === "/reset").timeout).toBe(60);
 });
 
 test.each([

@@ -4,10 +4,11 @@ import * as ros1 from "@foxglove/rosmsg-serialization";
 import * as ros2 from "@foxglove/rosmsg2-serialization";
 import { expect } from "vitest";
 
-// Foxglove's collection has no control_msgs, so these give the fields of its GripperCommand message and action.
+// Foxglove's collection has no control_msgs, so these give the fields of its gripper messages and actions.
 const gripper = {
   "control_msgs/GripperCommand": "float64 position\nfloat64 max_effort",
   "control_msgs/action/GripperCommand": "control_msgs/GripperCommand command",
+  "control_msgs/action/ParallelGripperCommand": "sensor_msgs/JointState command",
   "control_msgs/GripperCommandGoal": "control_msgs/GripperCommand command",
   "control_msgs/GripperCommandActionGoal":
     "std_msgs/Header header\nactionlib_msgs/GoalID goal_id\ncontrol_msgs/GripperCommandGoal goal",

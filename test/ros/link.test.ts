@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { releaseRobot } from "../../src/workflows/release.js";
 import { startTeleoperation } from "../../src/workflows/teleoperate.js";
 import { scratchFolder, startReins } from "../support/cli.js";
 import { twoLink } from "../support/fake-robot.js";
@@ -18,7 +19,17 @@ async function obedientBridge(version = 2) {
   return bridge;
 }
 
-function withRosapi(bridge, { topics = {}, subscribers = ["/controller"], state = "active", joints = forward.joints }) {
+function withRosapi(
+  bridge,
+  {
+    topics = {},
+    subscribers = ["/controller"],
+    state = "active",
+    joints = forward.joints,
+    interface_name = "position",
+    ...controller
+  },
+) {
   const all = {
     "/joint_states": "sensor_msgs/msg/JointState",
     [forward.topic]: "std_msgs/msg/Float64MultiArray",
@@ -28,9 +39,12 @@ function withRosapi(bridge, { topics = {}, subscribers = ["/controller"], state 
   bridge.services = {
     "/rosapi/topics": () => ({ topics: listed.map(([name]) => name), types: listed.map(([, type]) => type) }),
     "/rosapi/subscribers": () => ({ subscribers }),
-    "/rosapi/get_param": ({ name }) =>
-      name === "/forward_position_controller:joints" && { value: JSON.stringify(joints) },
-    "/controller_manager/list_controllers": () => ({ controller: [{ name: "forward_position_controller", state }] }),
+    "/rosapi/get_param": ({ name }) => ({
+      value: JSON.stringify({ joints, interface_name }[name.replace("/forward_position_controller:", "")]),
+    }),
+    "/controller_manager/list_controllers": () => ({
+      controller: [{ name: "forward_position_controller", state, ...controller }],
+    }),
   };
 }
 
@@ -51,6 +65,12 @@ describe("before arming", () => {
     [{ topics: { [forward.topic]: "std_msgs/msg/Float32MultiArray" } }, /has type std_msgs\/Float32MultiArray/],
     [{ state: "inactive" }, /is inactive, so it ignores commands/],
     [{ joints: ["elbow", "shoulder"] }, /takes \[elbow, shoulder\] in that order/],
+    [
+      { type: "velocity_controllers/JointGroupVelocityController" },
+      /takes velocity, and the robot file sends position/,
+    ],
+    [{ type: "forward_command_controller/ForwardCommandController", interface_name: "effort" }, /takes effort/],
+    [{ is_chained: true }, /is chained to another/],
   ])("a command that would be ignored or misread is named, and never sent: %j", async (graph, message) => {
     const bridge = await twoLinkBridge();
     withRosapi(bridge, graph);
@@ -73,6 +93,32 @@ describe("before arming", () => {
     const bridge = await MockBridge.open();
     if (topics) withRosapi(bridge, { topics });
     await (await connectTo(bridge, hasty)).expectFault(message);
+  });
+
+  test("another computer's stream of commands refuses arming, until it ends", async () => {
+    const bridge = await twoLinkBridge();
+    bridge.services["/reset"] = () => ({});
+    bridge.streams[forward.topic] = () => ({ data: [1, 1] });
+    const { driver, read } = await connectTo(bridge, { reset: "/reset" });
+    expect(read().fault).toBeNull();
+    await eventually(async () => {
+      await expect(driver.reset()).rejects.toThrow(/another program is commanding/);
+    });
+    await driver.enable({ values: [0, 0] });
+    expect(read().fault.message).toContain(`another program is commanding ${forward.topic}`);
+    expect(bridge.published()).toEqual([]);
+
+    delete bridge.streams[forward.topic];
+    await eventually(async () => {
+      await driver.enable({ values: [0, 0] });
+      expect(bridge.published()).toContainEqual({ data: [0, 0] });
+    });
+    expect(bridge.count("unsubscribe", forward.topic)).toBe(1);
+  });
+
+  test("a release that reaches no controller says so", async () => {
+    const bridge = await MockBridge.open();
+    await expect(releaseRobot({ robot: rosRobot(bridge.url, hasty) })).rejects.toThrow("The robot was not released");
   });
 
   test("listeners are checked where rosapi answers nothing else", async () => {

@@ -1,5 +1,4 @@
 import { Connection } from "../link/connection.js";
-import { types } from "../messages.js";
 
 /** A goal that has not ended by now may be stalled on an object, and must not hold up the next. */
 const longestWaitMs = 100;
@@ -29,13 +28,13 @@ export class GripperAction {
   }
 
   /** Sends now or never, and says which. */
-  send(goal: object): boolean {
+  send(actionType: string, goal: object): boolean {
     const connection = this.#connection;
     if (!connection.isOpen || performance.now() - this.#busySinceMs > longestWaitMs)
       this.#replacing ??= this.#replace();
     if (this.#replacing || !Number.isNaN(this.#busySinceMs)) return false;
     this.#busySinceMs = performance.now();
-    connection.sendGoal(this.#name, types.gripperAction, goal, () => {
+    connection.sendGoal(this.#name, actionType, goal, () => {
       if (connection === this.#connection) this.#busySinceMs = NaN;
     });
     return true;

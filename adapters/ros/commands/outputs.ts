@@ -53,6 +53,8 @@ function encoderOf(command: CommandSettings, context: OutputContext): (values: n
     case "twistStamped":
       return (values) => ({ header: context.header(command.frame), twist: twist(values) });
     case "gripper":
+      if (command.parallel)
+        return (position) => ({ command: { name: command.joints, position, effort: [command.maxEffort] } });
       return ([position]) => ({ command: { position, max_effort: command.maxEffort } });
   }
 }
@@ -62,7 +64,8 @@ export async function openOutput(command: CommandSettings, context: OutputContex
   const encode = encoderOf(command, context);
   if (command.kind === "gripper" && version !== 1) {
     const action = await GripperAction.open(settings.url, command.topic, connection);
-    return { ...onChange(command, (values) => action.send(encode(values))), close: () => action.close() };
+    const actionType = command.parallel ? types.parallelGripperAction : types.gripperAction;
+    return { ...onChange(command, (values) => action.send(actionType, encode(values))), close: () => action.close() };
   }
   const { topic, type } = commandTopicOf(command);
   connection.advertise(topic, type);

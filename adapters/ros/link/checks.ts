@@ -4,7 +4,7 @@ import { commandTopicOf } from "../commands/outputs.js";
 import { lastPartOf, parentOf } from "../messages.js";
 import type { CommandSettings } from "../settings.js";
 import type { Subscription } from "./connection.js";
-import { type Graph, isActive } from "./graph.js";
+import { type Graph, gripperActionOf, isActive } from "./graph.js";
 
 export const noRosapiWarning =
   "rosapi does not answer, so it is not known whether anything listens to the command topics. " +
@@ -58,8 +58,17 @@ async function controllerProblem(command: CommandSettings, graph: Graph): Promis
   if (!controller) return undefined;
   if (!isActive(controller))
     return `the controller ${node} is ${controller.state}, so it ignores commands. Activate it.`;
+  if (controller.is_chained) return `the controller ${node} is chained to another, so it ignores its topic.`;
+  if (command.kind === "gripper") {
+    const action = gripperActionOf(controller.type);
+    if (!action || (action === "parallel") === command.parallel) return undefined;
+    return `${node} is a ${controller.type}, so its command needs "parallel: ${!command.parallel}".`;
+  }
   if (command.kind !== "forward") return undefined;
 
+  // Its message is bare numbers, so a speed controller would take a position for a speed.
+  const mode = await graph.modeOf(node, controller.type);
+  if (mode && mode !== command.mode) return `${command.topic} takes ${mode}, and the robot file sends ${command.mode}.`;
   const joints = await graph.jointsOf(node);
   if (!joints || joints.join() === command.joints.join()) return undefined;
   return `${command.topic} takes [${joints.join(", ")}] in that order, and the robot file sends [${command.joints.join(", ")}].`;

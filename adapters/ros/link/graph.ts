@@ -1,10 +1,17 @@
 import { z } from "zod";
+import type { JointMode } from "../../../src/core/limits.js";
 import { portableType, type RosVersion } from "../messages.js";
 import type { Connection } from "./connection.js";
 
 const names = z.array(z.string());
 const subscribersSchema = z.object({ subscribers: names });
-const controllerSchema = z.object({ name: z.string(), state: z.string(), type: z.string().default("") });
+const controllerSchema = z.object({
+  name: z.string(),
+  state: z.string(),
+  type: z.string().default(""),
+  is_chained: z.boolean().default(false),
+});
+const modeSchema = z.enum(["position", "velocity", "effort"]);
 
 export type ControllerState = z.output<typeof controllerSchema>;
 
@@ -70,6 +77,13 @@ export class Graph {
     return this.parameter(controller, "joints", names.min(1));
   }
 
+  /** What a forward controller takes its numbers for. */
+  async modeOf(controller: string, plugin: string): Promise<JointMode | undefined> {
+    // The type's last word says it: effort_controllers/JointGroupPositionController takes positions.
+    const named = modeSchema.safeParse(/Group(\w+)Controller$/.exec(plugin)?.[1].toLowerCase()).data;
+    return named ?? this.parameter(controller, "interface_name", modeSchema);
+  }
+
   #ask<Answer>(service: string, request: object, schema: z.ZodType<Answer>): Promise<Answer | undefined> {
     return ask(this.#connection, this.#seconds, service, request, schema);
   }
@@ -77,6 +91,12 @@ export class Graph {
 
 export function isActive({ state }: ControllerState): boolean {
   return state === "active" || state === "running";
+}
+
+/** Which action a gripper's controller serves. Undefined for a controller of any other type. */
+export function gripperActionOf(plugin: string): "plain" | "parallel" | undefined {
+  if (!plugin.endsWith("/GripperActionController")) return undefined;
+  return plugin.startsWith("parallel_gripper") ? "parallel" : "plain";
 }
 
 async function ask<Answer>(

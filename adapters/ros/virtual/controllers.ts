@@ -68,7 +68,9 @@ export class VirtualController {
     if (!this.#endGoal) return;
     const reached_goal = Math.abs(position[indices[0]] - to.values[0]) < gripperTolerance;
     if (!reached_goal && since < gripperStallSeconds) return;
-    this.#endGoal(goalStatus.succeeded, { position: position[indices[0]], stalled: !reached_goal, reached_goal });
+    const isParallel = this.command.kind === "gripper" && this.command.parallel;
+    const place = isParallel ? { state: { position: [position[indices[0]]] } } : { position: position[indices[0]] };
+    this.#endGoal(goalStatus.succeeded, { ...place, stalled: !reached_goal, reached_goal });
     this.#endGoal = undefined;
   }
 
@@ -96,7 +98,7 @@ export class VirtualController {
       case "jointState":
         return now(byName(command.joints, "name", field(message, command.mode)));
       case "gripper":
-        return now([fieldAt(message, "goal", "command", "position")]);
+        return now([fieldAt(message, "goal", "command", "position", ...(command.parallel ? [0] : []))]);
       case "trajectory":
         return listOf(field(message, "points")).map((point) => ({
           seconds: secondsOf(field(point, "time_from_start")),

@@ -3,9 +3,12 @@ import type { CommandSettings, RosSettings } from "../settings.js";
 import type { VirtualBridge } from "./bridge.js";
 import type { VirtualController } from "./controllers.js";
 
-function pluginOf({ kind, mode }: CommandSettings): string {
+function pluginOf(command: CommandSettings): string {
+  const { kind, mode } = command;
   if (kind === "trajectory") return "joint_trajectory_controller/JointTrajectoryController";
-  if (kind === "gripper") return "position_controllers/GripperActionController";
+  if (kind === "gripper") {
+    return `${command.parallel ? "parallel_gripper_action_controller" : "position_controllers"}/GripperActionController`;
+  }
   if (kind === "twist" || kind === "twistStamped") return "diff_drive_controller/DiffDriveController";
   return `${mode}_controllers/JointGroup${mode[0].toUpperCase()}${mode.slice(1)}Controller`;
 }
