@@ -39,7 +39,7 @@ export type Identified = Fit & FitFiles;
 /** The fit is missing if nothing was sent, or the moves were stopped. */
 export type IdentifyResult = SessionResult & Partial<Identified> & { readonly recording?: RecordingResult };
 
-/** Each adds four copies to the simulator. */
+/** Each joint of the longest limb adds four copies to the simulator. */
 const mostJoints = 32;
 const usualWindows = 8;
 const rehearsalSeconds = 1;

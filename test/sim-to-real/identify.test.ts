@@ -104,6 +104,11 @@ describe("a recording of healthy servos", () => {
     expect((found[0].value ?? 1) / (value ?? found[0].value ?? 1)).toBeCloseTo(1, 1);
   });
 
+  test("with joints swapped that are also late, flipped and scaled, has the swap named", async () => {
+    const late = (position, at, truth) => position.set(truth[Math.max(0, at - 5)].toReversed().map((it) => 1 - 2 * it));
+    expect((await gapOf(planted(moves, late))).mistakes).toMatchObject([{ kind: "swapped joints" }]);
+  });
+
   test("is fitted without a robot, unless a joint runs backwards", async () => {
     const fit = (recording) => identifyRecording(recording, { robot: twoLink, out: scratchFolder() });
     expect((await fit(moves)).delaySeconds).toBeLessThan(0.02);

@@ -22,6 +22,8 @@ const leastDelaySeconds = ({ rate }: Limits): number => Math.max(0.03, 0.015 + 0
 const leastFactor = 1.6;
 /** A joint follows a path if no more than this share of its motion is left over. */
 const mostUnexplained = 0.35;
+/** A rough match at a few ticks and delays, which any joint that follows a path passes. */
+const glance = { ticks: 256, delays: 50, mostUnexplained: 0.7 };
 
 const knownFactors = {
   rad: { degrees: 180 / Math.PI, "steps of a 4096-step encoder": 2048 / Math.PI, turns: 0.5 / Math.PI },
@@ -75,6 +77,15 @@ export function mendUnits(moves: readonly Move[], limits: Limits, joints: readon
   });
 }
 
+function delaysToTry(count: number): number[] {
+  return Array.from({ length: count }, (_, at) => (at / count) * longestDelaySeconds);
+}
+
+function glimpseOf(values: Float64Array): Float64Array {
+  const length = Math.min(glance.ticks, values.length);
+  return new Float64Array(length).map((_, at) => values[Math.floor((at * values.length) / length)]);
+}
+
 class Comparison {
   readonly measured: Float64Array;
   readonly joint: JointLimits;
@@ -82,6 +93,10 @@ class Comparison {
   /** With its own simulated self: as it is, and at the delay that suits best. */
   readonly prompt: Match;
   readonly own: Match;
+  readonly followsOwn: boolean;
+  /** From its own simulated self. */
+  readonly distance: number;
+  #glimpses: Float64Array[] | undefined;
 
   constructor(
     private readonly moves: readonly Move[],
@@ -96,6 +111,8 @@ class Comparison {
     const best = this.bestMatch(index);
     // On a steady ramp any delay fits as well as none, and half a swing's delay looks like a flipped sign.
     this.own = best.rest < 0.7 * this.prompt.rest ? best : this.prompt;
+    this.followsOwn = this.follows(this.own);
+    this.distance = this.distanceFrom(this);
   }
 
   #matchAt(source: number, lateSeconds: number): Match {
@@ -106,12 +123,22 @@ class Comparison {
 
   /** The first that is nearly the best, since a motion that repeats fits again a period later. */
   bestMatch(source: number): Match {
-    const delays = Array.from({ length: 200 }, (_, at) => (at / 200) * longestDelaySeconds);
+    const delays = delaysToTry(200);
     const rests = delays.map((delay) => this.#matchAt(source, delay).rest);
     const goodEnough = 1.5 * Math.min(...rests) + 0.001 * this.size;
     let at = rests.findIndex((rest) => rest <= goodEnough);
     while (rests[at + 1] < rests[at]) at++;
     return this.#matchAt(source, delays[at]);
+  }
+
+  /** Spares most pairs of joints a `bestMatch`, whose time grows with the recording. */
+  mayFollow(other: Comparison): boolean {
+    other.#glimpses ??= delaysToTry(glance.delays).map((delay) =>
+      glimpseOf(simulatedOver(this.moves, this.paths, other.index, delay)),
+    );
+    const measured = glimpseOf(this.measured);
+    const mostRest = glance.mostUnexplained * deviation(measured);
+    return other.#glimpses.some((simulated) => rms(regress(simulated, measured).rest) <= mostRest);
   }
 
   follows({ simulated, rest }: Match): boolean {
@@ -126,19 +153,19 @@ class Comparison {
 
 function areSwapped(a: Comparison, b: Comparison): boolean {
   const isNearer = (one: Comparison, other: Comparison): boolean =>
-    one.distanceFrom(one) > leastOffset * one.size && one.distanceFrom(other) < 0.25 * one.distanceFrom(one);
+    one.distance > leastOffset * one.size && one.distanceFrom(other) < 0.25 * one.distance;
   const takesAfter = (one: Comparison, other: Comparison): boolean => {
-    if (one.follows(one.own) || deviation(one.measured) < leastMotion * one.size) return false;
+    if (!one.mayFollow(other) || deviation(one.measured) < leastMotion * one.size) return false;
     const match = one.bestMatch(other.index);
     return one.follows(match) && match.rest < 0.5 * one.own.rest;
   };
+  if (isNearer(a, b) && isNearer(b, a)) return true;
   // A joint that follows its own commands has not been swapped, whatever another does.
-  const isAstray = (one: Comparison): boolean => !one.follows(one.own);
-  return (isNearer(a, b) && isNearer(b, a)) || (takesAfter(a, b) && isAstray(b)) || (takesAfter(b, a) && isAstray(a));
+  return !a.followsOwn && !b.followsOwn && (takesAfter(a, b) || takesAfter(b, a));
 }
 
 function scaleMistakes(each: Comparison): Mistake[] {
-  if (!each.follows(each.own)) return [];
+  if (!each.followsOwn) return [];
   const { name } = each.joint;
   const { scale } = each.own;
   const message = `"${name}" moves the other way than in simulation. Check the direction of its motor and its encoder.`;
@@ -166,7 +193,7 @@ function offsetMistakes({ joint, measured, own, size }: Comparison, factors: rea
 }
 
 function delayMistakes(comparisons: readonly Comparison[], leastSeconds: number): Mistake[] {
-  const late = comparisons.filter((each) => each.follows(each.own) && each.own.lateSeconds > leastSeconds);
+  const late = comparisons.filter((each) => each.followsOwn && each.own.lateSeconds > leastSeconds);
   if (late.length === 0) return [];
   const joints = late.map(({ joint }) => joint.name);
   const value = median(late.map(({ own }) => own.lateSeconds));

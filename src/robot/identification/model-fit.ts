@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Limits } from "../../core/limits.js";
+import { lineage } from "../model/kinematics.js";
 import type { RobotModel } from "../model/model.js";
 import type { Rig } from "../simulation/rig.js";
 import { fitLeastSquares, type Unknown } from "./least-squares.js";
-import { replayInModel, type Variant } from "./model-replay.js";
+import { type JointVariant, replayInModel, type Variant } from "./model-replay.js";
 import { compared, difference, joined, longestDelaySeconds, type Move, rms, sampled, sizeOf } from "./moves.js";
 import { mostBacklash } from "./response.js";
 
@@ -25,18 +27,53 @@ export function handOf({ joints }: Limits, model: RobotModel): string | undefine
   return site?.name ?? (model.bodies[body].name || undefined);
 }
 
-/** One for the candidate, and one for a nudge to each unknown. */
-export function copiesToFit(joints: readonly number[]): number {
-  return 1 + sharedUnknowns + unknownsPerJoint * joints.length;
+/** Groups `joints` so that no two groups hang from one joint. A base that floats makes them all one. */
+export function limbsOf({ joints: limits }: Limits, model: RobotModel, joints: readonly number[]): number[][] {
+  const roots = joints.map((joint) =>
+    lineage(model, model.joints.find(({ name }) => name === limits[joint].name)!.body).findLast((link) =>
+      model.joints.some(({ body }) => body === link),
+    ),
+  );
+  return [...new Set(roots)].map((root) => joints.filter((_, at) => roots[at] === root));
 }
 
-/** Finds the variant of the rig's model that best repeats `moves` on `joints`. */
+/** One for the candidate, and one for a nudge to each unknown. Limbs do not move each other, so they share copies. */
+export function copiesToFit(limbs: readonly number[][]): number {
+  return 1 + sharedUnknowns + unknownsPerJoint * Math.max(...limbs.map(({ length }) => length));
+}
+
+/**
+ * The fewest variants that between them show each limb of each candidate, and for each candidate and limb, which of
+ * them does.
+ */
+export function shareCopies(
+  candidates: readonly Variant[],
+  limbs: readonly number[][],
+): { variants: Variant[]; places: number[][] } {
+  const variants: (Variant & { joints: Map<number, JointVariant> })[] = [];
+  const places = candidates.map(({ delaySeconds, payloadKg, joints }) =>
+    limbs.map((limb) => {
+      const hasRoom = (it: Variant): boolean =>
+        it.delaySeconds === delaySeconds &&
+        it.payloadKg === payloadKg &&
+        limb.every((joint) => !it.joints.has(joint) || isDeepStrictEqual(it.joints.get(joint), joints.get(joint)));
+      if (!variants.some(hasRoom)) variants.push({ delaySeconds, payloadKg, joints: new Map() });
+      const place = variants.findIndex(hasRoom);
+      for (const joint of limb) variants[place].joints.set(joint, joints.get(joint)!);
+      return place;
+    }),
+  );
+  return { variants, places };
+}
+
+/** Finds the variant of the rig's model that best repeats `moves` on the joints of `limbs`. */
 export async function fitModel(
   rig: Rig,
   moves: readonly Move[],
-  joints: readonly number[],
+  limbs: readonly number[][],
   { delaySeconds, carries }: { delaySeconds: number; carries: boolean },
 ): Promise<ModelFit> {
+  const joints = limbs.flat();
   const factor: Unknown = { start: 0, bounds: [Math.log(0.05), Math.log(10)], nudge: 0.03, spread: 0.7 };
   const upTo = (most: number, nudge: number, spread: number): Unknown => ({
     start: 0,
@@ -66,14 +103,17 @@ export async function fitModel(
 
   const errorsOf = async (candidates: number[][]): Promise<Float64Array[]> => {
     const errors = candidates.map((): Float64Array[] => []);
+    const { variants, places } = shareCopies(candidates.map(variantOf), limbs);
     for (const move of moves) {
-      const replayed = await replayInModel(rig, move, candidates.map(variantOf), true);
+      const replayed = await replayInModel(rig, move, variants, true);
       for (const joint of joints) {
+        const limb = limbs.findIndex((members) => members.includes(joint));
         const measured = compared(move, move.measured[joint]);
         const size = sizeOf(rig.limits.joints[joint]);
-        replayed.forEach((paths, at) =>
-          errors[at].push(difference(sampled(move, paths[joint]), measured).map((error) => error / size)),
+        const misses = replayed.map((paths) =>
+          difference(sampled(move, paths[joint]), measured).map((by) => by / size),
         );
+        places.forEach((place, at) => errors[at].push(misses[place[limb]]));
       }
     }
     return errors.map(joined);

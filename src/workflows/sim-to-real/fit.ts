@@ -1,12 +1,13 @@
 import { InputError } from "../../core/errors.js";
 import { median } from "../../core/numbers.js";
 import type { RobotFile } from "../../robot/description/robot-file.js";
-import { copiesToFit, fitModel } from "../../robot/identification/model-fit.js";
+import { copiesToFit, fitModel, limbsOf } from "../../robot/identification/model-fit.js";
 import { asModelled } from "../../robot/identification/model-replay.js";
 import { isExercised, measuredUnit, type Move, type Replayed, rms } from "../../robot/identification/moves.js";
 import { windowSeconds, windowsOf } from "../../robot/identification/moves.js";
 import { rangesAroundModel, rangesAroundResponses } from "../../robot/identification/ranges.js";
 import { fitResponse, plainResponse, respond, type Response } from "../../robot/identification/response.js";
+import { readModel } from "../../robot/model/read.js";
 import type { Randomization } from "../../robot/simulation/randomization.js";
 import type { OpenOptions } from "../drivers.js";
 import { errorOf } from "./comparison.js";
@@ -87,10 +88,11 @@ export async function fitRobot(recorded: RecordedMoves, setup: FitSetup, options
 
   const responding = (responseOf: (joint: number) => Response): Replayed =>
     heldOut.map((move) => limits.joints.map((_, joint) => respond(move, joint, responseOf(joint))));
+  const limbs = robot.modelPath ? limbsOf(limits, readModel(robot.modelPath), joints) : [];
   const { model, before, after } = robot.modelPath
-    ? await withModel(robot, { ...options, copies: copiesToFit(joints), payloadAt: hand }, async (rig) => {
+    ? await withModel(robot, { ...options, copies: copiesToFit(limbs), payloadAt: hand }, async (rig) => {
         options.report?.("Fitting the model.");
-        const model = await fitModel(rig, fitted, joints, { delaySeconds, carries: hand !== undefined });
+        const model = await fitModel(rig, fitted, limbs, { delaySeconds, carries: hand !== undefined });
         const [before, after] = await replayAll(rig, heldOut, [asModelled, model.best], true);
         return { model, before, after };
       })
