@@ -179,6 +179,8 @@ test.each([
     /version 7/,
   ],
   ["a flipped bit", (bytes) => ((bytes[bytes.length >> 1] ^= 1), bytes), /is damaged/],
+  ["a changed header", (bytes) => ((bytes[bytes.indexOf('"rate":') + 7] ^= 1), bytes), /fails its checksum/],
+  ["an index that points nowhere", (bytes) => bytes.fill(255, bytes.length - 28, bytes.length - 20), /is damaged/],
   ["another kind of file", () => "a,b\n1,2\n3,4\n", /is not an MCAP file/],
 ])("%s is refused by name", (_, spoil, message) => {
   const [path] = writeRecording(scratchFolder(), { episodes: 1, ticks: 50 });

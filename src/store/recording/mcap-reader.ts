@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { crc32 } from "node:zlib";
 import { MCAP_MAGIC, McapStreamReader, type McapTypes } from "@mcap/core";
 import { decompress as decompressZstd } from "fzstd";
 import lz4 from "lz4js";
@@ -7,12 +8,19 @@ import { InputError, messageOf } from "../../core/errors.js";
 const magic = Buffer.from(MCAP_MAGIC);
 /** The footer ends with the summary's offset, another offset and a checksum. */
 const footerFieldBytes = 20;
+const dataEndBytes = 13;
+const mostRecordBytes = 2 ** 28;
 const firstBlockBytes = 1 << 13;
 const blockBytes = 1 << 18;
 
+function checkedSize(bytes: number | bigint): number {
+  if (bytes > mostRecordBytes) throw new Error(`a record has more than ${mostRecordBytes} bytes.`);
+  return Number(bytes);
+}
+
 const decompressHandlers: McapTypes.DecompressHandlers = {
-  zstd: (data, size) => decompressZstd(data, new Uint8Array(Number(size))),
-  lz4: (data, size) => lz4.decompress(data, Number(size)),
+  zstd: (data, size) => decompressZstd(data, new Uint8Array(checkedSize(size))),
+  lz4: (data, size) => lz4.decompress(data, checkedSize(size)),
 };
 
 /** An MCAP file, whole or cut short. */
@@ -34,10 +42,23 @@ export class McapFile {
   *records(offset = 0): Generator<McapTypes.TypedMcapRecord> {
     const reader = new McapStreamReader({ decompressHandlers, noMagicPrefix: offset > 0 });
     let started = offset > 0;
+    // Only chunks have checksums of their own. Other writers differ in what the data section's covers.
+    let [isOurs, crc, position] = [false, 0, offset];
     for (const block of blocksOf(this.path, offset)) {
       reader.append(block);
+      const dataBytes = this.#summaryStart - dataEndBytes - position;
+      if (dataBytes > 0) crc = crc32(block.subarray(0, dataBytes), crc);
+      position += block.length;
       try {
-        for (let record; (record = reader.nextRecord()); started = true) yield record;
+        for (let record; (record = reader.nextRecord()); started = true) {
+          if (record.type === "Header") isOurs = this.isWhole && record.library.startsWith("reins ");
+          if (isOurs && record.type === "Unknown") throw new Error("a record is of no known kind.");
+          if (isOurs && record.type === "DataEnd" && ![0, crc].includes(record.dataSectionCrc)) {
+            throw new Error("it fails its checksum.");
+          }
+          yield record;
+        }
+        checkedSize(reader.bytesRemaining());
       } catch (error) {
         if (!started) throw new InputError(`${this.path} is not an MCAP file.`);
         // A power cut can leave anything after the last bytes that reached the disk.
@@ -64,6 +85,7 @@ export class McapFile {
 
 /** Each block is valid until the next is asked for. The first is small, since it is often all that is wanted. */
 function* blocksOf(path: string, offset: number): Generator<Buffer> {
+  if (!Number.isSafeInteger(offset)) throw new InputError(`${path} is damaged: its index points outside it.`);
   const file = openSync(path, "r");
   try {
     let block = Buffer.allocUnsafe(firstBlockBytes);

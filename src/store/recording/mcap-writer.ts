@@ -18,6 +18,7 @@ export class McapFileWriter {
   readonly #chunkIndexes: McapTypes.ChunkIndex[] = [];
   readonly #metadataIndexes: McapTypes.MetadataIndex[] = [];
   #written = 0;
+  #writtenCrc = 0;
   #closed = false;
 
   /** Fails if the file exists. */
@@ -64,8 +65,11 @@ export class McapFileWriter {
   /** Hands all that was added to the system, where it survives this process. */
   flush(): void {
     if (this.#chunk.numMessages > 0) this.#closeChunk();
-    writeFileSync(this.#file, this.#records.buffer);
-    this.#written += this.#records.length;
+    const { buffer } = this.#records;
+    if (buffer.length === 0) return;
+    writeFileSync(this.#file, buffer);
+    this.#written += buffer.length;
+    this.#writtenCrc = crc32(buffer, this.#writtenCrc);
     this.#records.reset();
   }
 
@@ -74,10 +78,11 @@ export class McapFileWriter {
     fdatasyncSync(this.#file);
   }
 
-  /** Writes the summary, with which readers can seek. Flush first. */
+  /** Writes the summary, with which readers can seek. */
   end(): void {
     const records = this.#records;
-    records.writeDataEnd({ dataSectionCrc: 0 });
+    this.flush();
+    records.writeDataEnd({ dataSectionCrc: this.#writtenCrc });
     const summaryStart = this.#offset;
     const group = <Item>(groupOpcode: Opcode, items: Item[], write: (item: Item) => void): McapTypes.SummaryOffset => {
       const groupStart = this.#offset;
