@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import type { Camera, CameraListener } from "../../src/core/camera.js";
@@ -13,13 +13,19 @@ export interface V4l2Settings {
 
 const microseconds = 1_000_000;
 
+/** Before 5.1 ffmpeg knows only the old name of this option, and from 9 only the new. */
+function frameTimingOption(): string {
+  const { stdout } = spawnSync("ffmpeg", ["-version"], { encoding: "utf8" });
+  return /^ffmpeg version n?([0-4]\.|5\.0)/.test(stdout) ? "-vsync" : "-fps_mode";
+}
+
 function ffmpegArguments({ device, size, rate, format }: V4l2Settings): string[] {
   const option = (name: string, value?: string | number): string[] => (value === undefined ? [] : [name, `${value}`]);
   return [
     ["-nostdin", "-loglevel", "error", "-f", "v4l2", "-timestamps", "abs"],
     [option("-video_size", size?.join("x")), option("-framerate", rate), option("-input_format", format)],
     // The kernel's stamp for each frame is kept, and no frame is doubled or dropped to even out the rate.
-    ["-i", device, "-map", "0:v", "-copyts", "-vsync", "passthrough", "-enc_time_base", `1:${microseconds}`],
+    ["-i", device, "-map", "0:v", "-copyts", frameTimingOption(), "passthrough", "-enc_time_base", `1:${microseconds}`],
     ["-c:v", "mjpeg", "-q:v", "3", "-pix_fmt", "yuvj420p", "-threads", "1"],
     // One output has the JPEGs end to end, and the other a line for each with its time and size.
     ["-f", "tee", "[f=framecrc:flush_packets=1]pipe\\:3|[f=image2pipe:flush_packets=1]pipe\\:1"],

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { pythonWith } from "../../scripts/python-tools.mjs";
 import { packagePath } from "../../src/core/package.js";
+import { decodeVideo } from "../../src/store/datasets/video.js";
 import { readRecording } from "../../src/store/recording/folder.js";
 import { exportRecording } from "../../src/workflows/export-dataset.js";
 import { importDataset } from "../../src/workflows/import-dataset.js";
@@ -129,6 +130,32 @@ test("video survives export and import, with odd sizes, mixed formats and a blin
 
   rmSync(join(dataset, "videos/observation.images.top/chunk-000/file-001.mp4"));
   await expect(importDataset(dataset, { out: scratchFolder() })).rejects.toThrow(/file-001.mp4 cannot be decoded/);
+});
+
+test.each([10, 30])("ffmpeg 7 gives each frame of a video at %i a second once", async (fps) => {
+  const findFfmpeg = "import imageio_ffmpeg; print(imageio_ffmpeg.get_ffmpeg_exe(), end='')";
+  const ffmpeg = execFileSync(python, ["-c", findFfmpeg], { encoding: "utf8" });
+  const video = join(scratchFolder(), "video.mp4");
+  execFileSync("ffmpeg", [...`-v error -f lavfi -i testsrc=s=64x48:r=${fps}:d=3`.split(" "), video]);
+  let frames = 0;
+  for await (const _ of decodeVideo(ffmpeg, video, 1, fps)) frames++;
+  expect(frames).toBe(2 * fps);
+});
+
+test("a long episode that follows another stays where LeRobot's float32 times find its frames", async () => {
+  const [recording, out] = [scratchFolder(), scratchFolder()];
+  const picture = { format: "png", data: png([1, 2, 3], 16, 16) };
+  for (const ticks of [201, 990]) {
+    writeRecording(recording, { episodes: 1, ticks, rate: 1, cameras: ["top"], image: () => picture });
+  }
+  await exportRecording(recording, { out, fps: 3 });
+  const { rows } = peer("read_table", join(out, "meta/episodes/chunk-000/file-000.parquet"));
+  const errors = rows.flatMap((row) => {
+    const from = row["videos/observation.images.top/from_timestamp"];
+    return range(row.length).map((frame) => Math.fround(from + Math.fround(frame / 3)) - Math.fround(from + frame / 3));
+  });
+  expect(rows).toHaveLength(2);
+  expect(Math.max(...errors.map(Math.abs))).toBeLessThan(1e-4);
 });
 
 test.each([2, 4])("a camera's broken picture as frame %i of 5 does not shift the others", async (broken) => {

@@ -34,7 +34,7 @@ function decode({ data }) {
 function withPatternForDevice(folder) {
   const real = execFileSync("which", ["ffmpeg"], { encoding: "utf8" }).trim();
   const pattern = "testsrc=s=160x120:r=10,realtime,settb=1/1000000,setpts=RTCTIME";
-  const script = `#!/bin/sh\nwhile [ "$1" != -map ]; do shift; done\nexec ${real} -v error -f lavfi -i ${pattern} "$@"\n`;
+  const script = `#!/bin/sh\n[ "$1" = -version ] && exec ${real} "$@"\nwhile [ "$1" != -map ]; do shift; done\nexec ${real} -v error -f lavfi -i ${pattern} "$@"\n`;
   writeFileSync(join(folder, "ffmpeg"), script, { mode: 0o755 });
   return { ...process.env, PATH: folder + delimiter + process.env.PATH };
 }

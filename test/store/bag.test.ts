@@ -9,9 +9,9 @@ import { scratchFolder } from "../support/cli.js";
 import { writeRecording } from "../support/recordings.mjs";
 
 /** Each message is [topic, milliseconds, values by joint, which list they go in]. */
-async function writeBag(path, messages) {
+async function writeBag(path, messages, layout = {}) {
   const buffer = new TempBuffer();
-  const writer = new McapWriter({ writable: buffer });
+  const writer = new McapWriter({ writable: buffer, ...layout });
   await writer.start({ profile: "ros2", library: "" });
   const schemaId = await writer.registerSchema({
     name: "sensor_msgs/msg/JointState",
@@ -59,6 +59,15 @@ test("joints go by name across publishers and files, and with no commands each t
     ],
   ]);
 });
+
+test.each([{ repeatSchemas: false }, { repeatChannels: false }])(
+  "a bag whose summary has %j imports",
+  async (layout) => {
+    const bag = join(scratchFolder(), "bag.mcap");
+    await writeBag(bag, [state(0, { a: 1 }), state(20, { a: 2 })], layout);
+    expect(await importDataset(bag, { out: scratchFolder() })).toMatchObject({ frames: 2, joints: ["a"] });
+  },
+);
 
 test("a tick takes the command sent after its measurement, and a pause starts a new episode", async () => {
   const states = [0, 20, 40, 60_000].map((ms, at) => state(ms, { wheel: at }));

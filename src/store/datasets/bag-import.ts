@@ -1,4 +1,5 @@
 import { basename, resolve } from "node:path";
+import { pictureFormatOf } from "../../core/camera.js";
 import { InputError } from "../../core/errors.js";
 import type { JointMode } from "../../core/limits.js";
 import type { Reporter } from "../../core/reporter.js";
@@ -6,7 +7,7 @@ import { copyTick, createTick, type RecordingSetup, type Tick } from "../recordi
 import { EpisodeTime, headerRecord } from "../recording/messages.js";
 import { imageSchema, jointStateSchema } from "../recording/schemas.js";
 import { type Bag, type BagMessage, decodeImage, decodeJointState } from "./bag-reader.js";
-import { imageFormatOf, type Importable, type ImportSink } from "./import-sink.js";
+import type { Importable, ImportSink } from "./import-sink.js";
 import { type JointScale, unscaled } from "./scales.js";
 
 const quantities = ["position", "velocity", "effort"] as const;
@@ -114,7 +115,7 @@ export class BagDataset implements Importable {
       pictures.forEach((camera, at) => {
         for (const message of camera.until(untilNanos)) {
           const data = decodeImage(message);
-          const format = imageFormatOf(data);
+          const format = pictureFormatOf(data);
           const seconds = time.seconds(message.nanos);
           if (format && seconds > -1) sink.addFrame({ camera: cameras[at], seconds, format, data });
         }
@@ -171,7 +172,7 @@ export class BagDataset implements Importable {
     for (const message of this.#bag.messages([this.#topic, ...this.#commandTopics, ...imageTopics])) {
       const { topic, nanos } = message;
       if (imageTopics.includes(topic)) {
-        if (imageFormatOf(decodeImage(message))) found.cameras.add(topic);
+        if (pictureFormatOf(decodeImage(message))) found.cameras.add(topic);
         continue;
       }
       const state = decodeJointState(message);

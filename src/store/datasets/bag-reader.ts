@@ -67,7 +67,10 @@ export class Bag {
     const topics = new Set<string>();
     for (const file of this.files) {
       const schemas = new Set<number>();
-      for (const record of file.summary()) {
+      // A summary need not repeat the schemas and channels.
+      const listed = new Set<string>();
+      for (const record of file.isWhole ? file.summary() : []) listed.add(record.type);
+      for (const record of listed.has("Schema") && listed.has("Channel") ? file.summary() : file.records()) {
         if (record.type === "Schema" && record.name === type) schemas.add(record.id);
         if (record.type === "Channel" && schemas.has(record.schemaId) && record.messageEncoding === "cdr") {
           topics.add(record.topic);

@@ -57,11 +57,6 @@ export class ImportSink {
   }
 }
 
-export function imageFormatOf(data: Uint8Array): CameraFrame["format"] | null {
-  if (data[0] === 0xff && data[1] === 0xd8) return "jpeg";
-  return data[0] === 0x89 && data[1] === 0x50 ? "png" : null;
-}
-
 /** A dataset that has been opened, and can be copied once its joints' units are known. */
 export interface Importable {
   /** With every joint in radians, until the units say otherwise. */

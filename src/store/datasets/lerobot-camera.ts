@@ -4,8 +4,9 @@ import { fillPath, keys, placeOf, videoPath } from "./lerobot-layout.js";
 import { Statistics } from "./statistics.js";
 import { VideoEncoder, type VideoFormat, videoFormatOf } from "./video.js";
 
-/** Past about this time in a video, float32 is too coarse for LeRobot to find a frame. */
-export const longestVideoSeconds = 1000;
+/** Past this time in a video, float32 is too coarse for LeRobot to find a frame. */
+const longestVideoSeconds = 1024;
+export const longestClipSeconds = 1000;
 
 /** One episode's part of a video file. */
 export interface Clip {
@@ -16,7 +17,7 @@ export interface Clip {
   readonly pixels: Statistics;
 }
 
-/** One camera's video files in a dataset. Episodes share a file, since starting ffmpeg takes a while. */
+/** One camera's video files in a dataset. Short episodes share a file, since starting ffmpeg takes a while. */
 export class CameraWriter {
   readonly key: string;
   readonly #root: string;
@@ -39,7 +40,7 @@ export class CameraWriter {
 
   async startEpisode(first: CameraFrame): Promise<Clip> {
     this.#format ??= await videoFormatOf(this.#ffmpeg, first);
-    const isFull = (this.#encoder?.frames ?? 0) >= (longestVideoSeconds / 2) * this.#fps;
+    const isFull = (this.#encoder?.frames ?? 0) >= (longestVideoSeconds - longestClipSeconds) * this.#fps;
     if (isFull || this.#encoder?.options.input !== first.format) await this.closeFile();
     this.#encoder ??= new VideoEncoder(this.#ffmpeg, {
       ...this.#format,

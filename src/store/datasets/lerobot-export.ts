@@ -3,7 +3,7 @@ import { InputError } from "../../core/errors.js";
 import type { Reporter } from "../../core/reporter.js";
 import type { Episode } from "../recording/episode-reader.js";
 import { setupMismatch } from "../recording/folder.js";
-import { CameraWriter, type Clip, longestVideoSeconds } from "./lerobot-camera.js";
+import { CameraWriter, type Clip, longestClipSeconds } from "./lerobot-camera.js";
 import { type Notes, notesPath } from "./lerobot-layout.js";
 import { RowMaker } from "./lerobot-rows.js";
 import { LeRobotWriter } from "./lerobot-writer.js";
@@ -96,7 +96,7 @@ class Export {
       frames: new NearestFrame(episode.frames(name)),
     }));
     const samples = resample(episode.ticks(), this.#fps, rows.canStart);
-    const longest = feeds.length > 0 ? longestVideoSeconds * this.#fps : Infinity;
+    const longest = feeds.length > 0 ? longestClipSeconds * this.#fps : Infinity;
     try {
       let step = samples.next();
       if (step.done) return "it has no tick with every joint measured";

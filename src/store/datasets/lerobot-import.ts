@@ -1,9 +1,10 @@
 import { statSync } from "node:fs";
 import { basename, resolve } from "node:path";
+import { pictureFormatOf } from "../../core/camera.js";
 import { InputError } from "../../core/errors.js";
 import type { Reporter } from "../../core/reporter.js";
 import { createTick, type EpisodeOutcome, type RecordingSetup, type Tick } from "../recording/episode.js";
-import { imageFormatOf, type Importable, type ImportSink } from "./import-sink.js";
+import type { Importable, ImportSink } from "./import-sink.js";
 import { type DatasetJoints, findJoints, type JointValue } from "./lerobot-joints.js";
 import { keys } from "./lerobot-layout.js";
 import { type FeatureInfo, LeRobotMeta } from "./lerobot-meta.js";
@@ -123,7 +124,7 @@ export class LeRobotDataset implements Importable {
               await closeVideos();
               videos = videoKeys.map((key) => {
                 const { path, fromSeconds } = findVideo(key, index);
-                return { key, path, images: decodeVideo(ffmpeg, path, fromSeconds) };
+                return { key, path, images: decodeVideo(ffmpeg, path, fromSeconds, fps) };
               });
             }
             tick.seconds = frame / fps;
@@ -135,7 +136,7 @@ export class LeRobotDataset implements Importable {
               const data: Uint8Array | undefined = video
                 ? (await video.images.next()).value
                 : columns[key]?.[row]?.bytes;
-              const format = data && imageFormatOf(data);
+              const format = data && pictureFormatOf(data);
               if (!format) throw new InputError(`${video?.path ?? table} lacks frame ${frame} of episode ${episode}.`);
               sink.addFrame({ camera: cameraName(key), seconds: tick.seconds, format, data });
             }

@@ -1,7 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { asyncBufferFromFile, type DecodedArray, parquetMetadataAsync, parquetScan } from "hyparquet";
-import { parquetSchema } from "hyparquet";
+import { asyncBufferFromFile, type DecodedArray, parquetMetadataAsync, parquetScan, parquetSchema } from "hyparquet";
 import { compressors } from "hyparquet-compressors";
 import { fileWriter, ParquetWriter } from "hyparquet-writer";
 import { InputError, messageOf } from "../../core/errors.js";

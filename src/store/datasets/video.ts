@@ -112,11 +112,17 @@ export class VideoEncoder {
   }
 }
 
-/** The frames of an MP4 file from `fromSeconds` on, as JPEG images. */
-export async function* decodeVideo(ffmpeg: string, path: string, fromSeconds: number): AsyncGenerator<Uint8Array> {
+/** The frames of an MP4 file from `fromSeconds` on, `fps` to the second, as JPEG images. */
+export async function* decodeVideo(
+  ffmpeg: string,
+  path: string,
+  fromSeconds: number,
+  fps: number,
+): AsyncGenerator<Uint8Array> {
   // A little early, so that rounding cannot skip the first frame.
   const input = [...`-ss ${Math.max(0, fromSeconds - 5e-4).toFixed(6)} -f mp4 -i`.split(" "), `file:${path}`];
-  const output = "-vf setpts=PTS-STARTPTS -f image2pipe -c:v mjpeg -pix_fmt yuvj420p -q:v 2 -".split(" ");
+  // Unless it is given the rate, ffmpeg 7 drops or repeats frames to make 25 a second.
+  const output = `-vf setpts=PTS-STARTPTS -r ${fps} -f image2pipe -c:v mjpeg -pix_fmt yuvj420p -q:v 2 -`.split(" ");
   const { child, failure } = run(ffmpeg, ["-nostdin", ...input, ...output]);
   try {
     let rest = Buffer.alloc(0);
