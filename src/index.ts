@@ -53,7 +53,7 @@ export { type UnitOptions, writeServiceUnit } from "./workflows/service/unit.js"
 export type { ServiceStatus } from "./workflows/control/messages.js";
 export { setUp, type SetupOptions, type SetupPart, type SetupResult } from "./workflows/setup.js";
 export type { TaskKit, TaskModule } from "./robot/tasks/load.js";
-export type { Reading, ReadingKind } from "./robot/tasks/readings.js";
+export type { Reading, ReadingKind } from "./robot/tasks/readings/reading.js";
 export type { TaskState } from "./robot/tasks/state.js";
 export type { Task } from "./robot/tasks/task.js";
 export { type ReportOptions, type ReportResult, writeReport } from "./workflows/report.js";

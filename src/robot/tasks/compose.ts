@@ -7,9 +7,9 @@ import type { RobotModel } from "../model/model.js";
 import { createActions } from "./actions.js";
 import { TaskBuilder } from "./builder.js";
 import { createGoal } from "./goals.js";
-import { objectReadings } from "./object-readings.js";
 import { createStart } from "./poses.js";
-import { readings, type ReadingKind } from "./readings.js";
+import { builtInReadings } from "./readings/index.js";
+import type { Readings } from "./readings/reading.js";
 import type { TaskState } from "./state.js";
 import type { Task } from "./task.js";
 import { createCondition, createObservation, createReward, type TermContext } from "./terms.js";
@@ -29,14 +29,12 @@ export const definitionSchema = z.strictObject({
   success: terms.default([]),
 });
 
-export const builtInReadings: Readonly<Record<string, ReadingKind>> = { ...readings, ...objectReadings };
-
 /** Builds a task from its definition, as docs/tasks.md describes it. `moreReadings` adds to the built-in ones. */
 export function composeTask(
   definition: Config,
   robot: RobotDescription,
   model: RobotModel,
-  moreReadings: Readonly<Record<string, ReadingKind>> = {},
+  moreReadings: Readings = {},
 ): Task {
   const written = definition.parse(definitionSchema);
   const builder = new TaskBuilder(robot, model, definition);

@@ -8,7 +8,7 @@ import type { RobotModel } from "../model/model.js";
 import { parseModel } from "../model/read.js";
 import type { RobotSource, TaskSource } from "../source.js";
 import { composeTask } from "./compose.js";
-import type { ReadingKind } from "./readings.js";
+import type { Readings } from "./readings/reading.js";
 import type { Task } from "./task.js";
 
 const maxCodeBytes = 2 ** 20;
@@ -18,7 +18,7 @@ export interface TaskKit {
   readonly robot: RobotDescription;
   readonly model: RobotModel;
   /** Builds a task from what a YAML file would hold. Its terms may also use the module's own `readings`. */
-  readonly compose: (definition: object, readings?: Readonly<Record<string, ReadingKind>>) => Task;
+  readonly compose: (definition: object, readings?: Readings) => Task;
 }
 
 export type TaskModule = (kit: TaskKit) => Task;

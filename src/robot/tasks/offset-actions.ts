@@ -3,6 +3,7 @@ import type { Config } from "../../config/config.js";
 import { quantity } from "../../config/units.js";
 import type { JointLimits } from "../../core/limits.js";
 import type { Mapping } from "./actions.js";
+import { commandUnit } from "./joint-units.js";
 
 export const offsetKeys = {
   pose: z.unknown().optional(),
@@ -25,10 +26,7 @@ function perJoint(
   return limits.map(({ name }) => named[name]);
 }
 
-function amount({ mode, unit }: JointLimits, bounds?: z.ZodNumber): z.ZodType<number> {
-  const effortUnit = unit === "rad" ? "N*m" : "N";
-  return quantity(({ position: unit, velocity: `${unit}/s`, effort: effortUnit } as const)[mode], bounds);
-}
+const amount = (joint: JointLimits, bounds?: z.ZodNumber): z.ZodType<number> => quantity(commandUnit(joint), bounds);
 
 /** An action is the command's distance from a default pose, in units of `scale`. */
 export function offsetMapping(joints: readonly number[], limits: readonly JointLimits[], written: Config): Mapping {

@@ -3,11 +3,11 @@ import type { Config } from "../../config/config.js";
 import { suggest } from "../../config/nearest.js";
 import { isUnit, quantity } from "../../config/units.js";
 import { clamp } from "../../core/numbers.js";
-import type { Reading, ReadingContext, ReadingKind } from "./readings.js";
+import type { Reading, ReadingContext, Readings } from "./readings/reading.js";
 import type { TaskState } from "./state.js";
 
 export interface TermContext extends Omit<ReadingContext, "term"> {
-  readonly readings: Readonly<Record<string, ReadingKind>>;
+  readonly readings: Readings;
 }
 
 export interface ObservationTerm {

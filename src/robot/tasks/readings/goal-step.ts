@@ -1,8 +1,8 @@
-import type { Range } from "../../core/limits.js";
-import { TipSolver } from "../model/tip-solver.js";
-import type { TaskBuilder } from "./builder.js";
-import type { Goal } from "./goals.js";
-import type { Reading } from "./readings.js";
+import type { Range } from "../../../core/limits.js";
+import { TipSolver } from "../../model/tip-solver.js";
+import type { TaskBuilder } from "../builder.js";
+import type { Goal } from "../goals.js";
+import type { Reading } from "./reading.js";
 
 /** Short and well damped, so that the reading stays smooth where the arm is stretched or the goal is far. */
 const [stepMetres, damping] = [0.08, 0.04];

@@ -1,7 +1,7 @@
 // Readings that walking policies observe.
 import { z } from "zod";
-import { positiveQuantity, quantity } from "../../config/units.js";
-import type { Reading, ReadingKind } from "./readings.js";
+import { positiveQuantity, quantity } from "../../../config/units.js";
+import { partsIn, type Readings } from "./reading.js";
 
 const orientationName = z.string().min(1).default("orientation");
 const phaseSchema = z.object({
@@ -13,17 +13,13 @@ const constantSchema = z.object({
   values: z.array(z.number()).min(1).max(4096),
 });
 
-function unitless(names: readonly string[]): Reading["parts"] {
-  return names.map((name) => ({ name, unit: "" }));
-}
-
-export const gaitReadings: Readonly<Record<string, ReadingKind>> = {
+export const gaitReadings: Readings = {
   gravity: {
     keys: ["name"],
     create({ builder, term }) {
       const start = builder.signal({ name: term.at("name").parse(orientationName), size: 4, from: "robot" }, term);
       return {
-        parts: unitless(["x", "y", "z"]),
+        parts: partsIn("", ["x", "y", "z"]),
         read({ signals }, values) {
           const w = signals[start];
           const x = signals[start + 1];
@@ -45,7 +41,10 @@ export const gaitReadings: Readonly<Record<string, ReadingKind>> = {
       const { frequency, offsets } = term.parse(phaseSchema);
       const radiansPerTick = (2 * Math.PI * frequency) / builder.robot.rate;
       return {
-        parts: unitless(["cos", "sin"].flatMap((name) => offsets.map((_, at) => `${name}${at}`))),
+        parts: partsIn(
+          "",
+          ["cos", "sin"].flatMap((name) => offsets.map((_, at) => `${name}${at}`)),
+        ),
         read({ tick }, values) {
           for (let at = 0; at < offsets.length; at++) {
             values[at] = Math.cos(tick * radiansPerTick + offsets[at]);
@@ -60,7 +59,13 @@ export const gaitReadings: Readonly<Record<string, ReadingKind>> = {
     keys: Object.keys(constantSchema.shape),
     create({ term }) {
       const { name, values: fixed } = term.parse(constantSchema);
-      return { parts: unitless(fixed.map((_, at) => `${name}${at}`)), read: (_, values) => values.set(fixed) };
+      return {
+        parts: partsIn(
+          "",
+          fixed.map((_, at) => `${name}${at}`),
+        ),
+        read: (_, values) => values.set(fixed),
+      };
     },
   },
 };

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Reading, ReadingContext, ReadingKind } from "./readings.js";
+import { partsIn, type Reading, type ReadingContext, type Readings } from "./reading.js";
 
 function placesOf({ goal, term }: ReadingContext): { object: number; goal: number } {
   if (goal?.object === undefined) throw term.error('this needs a goal of "type: object".');
@@ -25,13 +25,11 @@ function goalDirection(context: ReadingContext): Reading["read"] {
   };
 }
 
-const partsIn = (unit: string, ...names: string[]): Reading["parts"] => names.map((name) => ({ name, unit }));
-
 /** Readings of the object that is to be brought to the goal, in the plane of the table. */
-export const objectReadings: Readonly<Record<string, ReadingKind>> = {
-  objectOffset: { create: (context) => ({ parts: partsIn("m", "x", "y"), read: objectOffset(context) }) },
+export const objectReadings: Readings = {
+  objectOffset: { create: (context) => ({ parts: partsIn("m", ["x", "y"]), read: objectOffset(context) }) },
 
-  goalDirection: { create: (context) => ({ parts: partsIn("", "x", "y"), read: goalDirection(context) }) },
+  goalDirection: { create: (context) => ({ parts: partsIn("", ["x", "y"]), read: goalDirection(context) }) },
 
   objectAlignment: {
     create(context) {
@@ -39,7 +37,7 @@ export const objectReadings: Readonly<Record<string, ReadingKind>> = {
       const readDirection = goalDirection(context);
       const direction = new Float64Array(2);
       return {
-        parts: partsIn("m", "along", "across"),
+        parts: partsIn("m", ["along", "across"]),
         read(state, values) {
           readOffset(state, values);
           readDirection(state, direction);
@@ -57,7 +55,7 @@ export const objectReadings: Readonly<Record<string, ReadingKind>> = {
       const { object } = placesOf(context);
       const symmetry = context.term.at("symmetry").parse(z.int().min(1).default(1));
       return {
-        parts: partsIn("", "cos", "sin"),
+        parts: partsIn("", ["cos", "sin"]),
         read({ signals }, values) {
           values[0] = Math.cos(symmetry * signals[object + 2]);
           values[1] = Math.sin(symmetry * signals[object + 2]);
