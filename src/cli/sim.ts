@@ -30,7 +30,10 @@ export function addSimCommand(program: Command): void {
     .command("sim")
     .description("serve a simulated robot as virtual hardware, to rehearse with the real driver")
     .requiredOption("--robot <file>", "the robot file")
-    .option("--as <driver>", "the driver to serve (default: the robot file's, or feetech)")
+    .option(
+      "--as <driver>",
+      "the driver to serve (default: the robot file's, or feetech if its joints have ids, or ros)",
+    )
     .option("--out <folder>", "where the port and the robot file for it go (default: a temporary folder)")
     .option(
       "--fault <fault>",

@@ -48,7 +48,7 @@ export async function initRobot(files: readonly string[], options: InitOptions =
   const experiment = join(out, "experiment.yaml");
   await writeNew(out, [
     [robot, robotText({ name, model: modelPath && relative(out, modelPath), driver, extra }, draft)],
-    [experiment, experimentText(basename(robot), model, draft.joints)],
+    [experiment, experimentText(basename(robot), model, draft)],
   ]);
   for (const omission of draft.omissions) report?.(omission);
   return { robot, experiment, joints: draft.joints.map((joint) => joint.name), chosen: chosenValues(draft) };

@@ -7,6 +7,7 @@ import { Config } from "../config/config.js";
 import { readInputText } from "../config/files.js";
 import type { RobotState } from "../core/driver.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
+import { maxModelBytes } from "../robot/model/includes.js";
 import { readModelFile } from "../robot/model/read.js";
 import { plainModel } from "../robot/simulated/plain-model.js";
 import { startingPose } from "../robot/simulated/simulated-driver.js";
@@ -15,7 +16,6 @@ import { drivenJoints } from "../safety/base.js";
 import type { OpenOptions } from "./drivers.js";
 import type { Serve } from "./simulate.js";
 
-const maxModelBytes = 16 * 2 ** 20;
 const virtualTimeout = { seconds: 0.5, by: "the virtual controllers" };
 
 async function openPlant(robot: RobotFile, { python, report }: OpenOptions): Promise<Plant> {

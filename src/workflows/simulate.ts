@@ -11,7 +11,7 @@ import { loadRobot, type OpenOptions } from "./drivers.js";
 export interface SimulationOptions extends OpenOptions {
   /** The path of a robot file, or its contents. */
   readonly robot: string | object;
-  /** The driver to serve. By default the robot file's, if that can be served, and else "feetech". */
+  /** The driver to serve. By default the robot file's, if that can be served, or else "feetech" for joints with an `id`, or "ros". */
   readonly as?: string | undefined;
   /** The folder for its files. By default a temporary one, which is removed at the end. */
   readonly out?: string | undefined;
@@ -72,7 +72,8 @@ function inject(hardware: VirtualHardware, line: string): void {
 export async function startSimulation(options: SimulationOptions): Promise<Simulation> {
   const robot = loadRobot(options.robot);
   const own = String(robot.driver.at("type").value);
-  const as = options.as ?? (Object.hasOwn(servers, own) ? own : "feetech");
+  const hasServos = robot.joints.some((joint) => joint.at("id").value !== undefined);
+  const as = options.as ?? (Object.hasOwn(servers, own) ? own : hasServos ? "feetech" : "ros");
   if (!Object.hasOwn(servers, as))
     throw new InputError(`"${as}" cannot be served. ${suggest(as, Object.keys(servers))}`);
 

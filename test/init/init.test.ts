@@ -135,6 +135,17 @@ test("wheels, grippers and mimic joints are recognised, and the first task moves
   expect(task).toMatchObject({ name: "reach", action: { joints: ["shoulder", "elbow"] } });
 });
 
+test("a keyframe becomes home, and a body with no name is never the tip", async () => {
+  const link = (name, type = "hinge") =>
+    `<body pos="0 0 0.3"><joint name="${name}" type="${type}" axis="0 1 0" range="-90 90"/><geom size="0.02"/>`;
+  const { text, task } = await init({
+    "arm.xml": `<mujoco><worldbody><body pos="1 0 0"><freejoint/><geom size="0.02"/></body>
+      ${link("shoulder")}${link("elbow")}${link("jaw")}</body></body></body></worldbody>
+      <keyframe><key name="wave" qpos="1 0 0 1 0 0 0 1 1 1"/><key name="home" qpos="1 0 0 1 0 0 0 0.5 -2 1"/></keyframe></mujoco>`,
+  });
+  expect([parse(text).home, task.name]).toEqual([{ shoulder: 0.5, elbow: -1.570796 }, "pose"]);
+});
+
 test("names that mean something in YAML stay text", async () => {
   const names = ["1", "true", "a: b #c", "__proto__"];
   const { limits, task } = await init({ "arm.urdf": urdf(...names.map((name) => [name])) });
@@ -152,6 +163,7 @@ test.each([
   [{ "a.urdf": arm, "b.urdf": arm }, "Give one model"],
   [{ "arm.urdf": urdf(["tool", "", "fixed"]) }, "no named hinge or slide"],
   [{ "arm.urdf": urdf(["elbow", limit(undefined, 'lower="-90" upper="90"')]) }, /arm.urdf:3: .*"elbow".*two turns/],
+  [{ "arm.urdf": urdf(["elbow", limit(undefined, 'lower="0" upper="0"')]) }, /arm.urdf:3: .*no file gives both ends/],
   [{ "limits.yaml": elbowLimits("max_velocity: 1") }, /limits.yaml:2: .*shoulder: no file gives both ends/],
   [{ "arm.urdf": arm, "limits.yaml": elbowLimits("min_position: 2") }, /"elbow": it has no room: from 2 \(limits.yaml/],
   [{ "arm.urdf": arm, "limits.yaml": elbowLimits("max_velocty: 1") }, /limits.yaml:3: .*max_velocity/],

@@ -61,6 +61,20 @@ describe("forward kinematics", () => {
     }
   });
 
+  test("a chain of equalities between joints with references settles where MuJoCo settles it", async () => {
+    const link = (name, ref) =>
+      `<body pos="0.2 0 0"><geom size="0.05" contype="0"/><joint name="${name}" ref="${ref}" damping="0.1"/>`;
+    const xml = `<mujoco><compiler angle="radian"/><option gravity="0 0 0" integrator="implicitfast"/>
+      <worldbody>${link("a", 0.2)}${link("b", -0.3)}${link("c", 0.1)}<site name="tip" pos="0.2 0 0"/></body></body></body></worldbody>
+      <equality><joint joint1="b" joint2="a" polycoef="0.1 2"/><joint joint1="c" joint2="b" polycoef="0 -0.5"/></equality>
+      <actuator><position joint="a" kp="200" dampratio="1"/></actuator>
+      <sensor><framepos objtype="site" objname="tip"/></sensor></mujoco>`;
+    const physics = await openPhysics({ xml }, { copies: 1 });
+    onTestFinished(() => physics.close());
+    const { sensors } = await physics.step({ controls: Float64Array.of(0.6), substeps: 4000 });
+    expectClose(locate(parseModel({ name: "m.xml", xml }), "tip", [0.6], [{ name: "a" }]).point, sensors, 1e-5);
+  });
+
   // Computed by MuJoCo from TheRobotStudio's so101_new_calib.xml.
   test.for([
     [
@@ -115,6 +129,34 @@ describe("capsules", () => {
       "fore and table": expect.closeTo(0.4 - 0.15 - 0.2 - 0.01, 9),
     });
     expectClose(collisions.reach, [0.5, 0.2], 1e-12);
+  });
+
+  test("a mesh's capsule is where MuJoCo puts the mesh, after its refpos, refquat and scale", async () => {
+    const corners = [0, 0.2].flatMap((x) => [-0.01, 0.01].flatMap((y) => [-0.01, 0.01].flatMap((z) => [x, y, z])));
+    const xml = `<mujoco><asset><mesh name="bar" vertex="${corners.join(" ")}" refpos="0.3 0.1 0" refquat="1 0 0 1" scale="1 2 1"/></asset>
+      <worldbody><body><joint/><geom name="bar" type="mesh" mesh="bar"/></body></worldbody>
+      <sensor><framepos objtype="geom" objname="bar"/></sensor></mujoco>`;
+    const physics = await openPhysics({ xml }, { copies: 1 });
+    onTestFinished(() => physics.close());
+    const [{ from, to }] = parseModel({ name: "m.xml", xml }).capsules;
+    expectClose(
+      from.map((value, axis) => (value + to[axis]) / 2),
+      (await physics.reset([{}])).sensors,
+      1e-6,
+    );
+  });
+
+  test("a link that is drawn through the table is guarded once a home pose shows it clear", () => {
+    const joints = ["shoulder", "elbow"].map((name) => ({ name, position: [-2, 2] }));
+    const model = parseModel({ name: "arm.xml", xml: twoLinkXml.replace("0 0 0 0.2 0 0", "0 0 0 0 0 -0.6") });
+    expect(createCollisionModel(model, { joints })).toMatchObject({
+      pairs: ["upper and table"],
+      unguarded: ["fore and table"],
+    });
+    expect(createCollisionModel(model, { joints, home: { elbow: -1.5 } })).toMatchObject({
+      pairs: ["upper and table", "fore and table"],
+      unguarded: [],
+    });
   });
 
   test("the gap between two links is the least distance between their points", () => {

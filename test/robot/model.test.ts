@@ -57,6 +57,18 @@ describe("MJCF", () => {
     expect(parseModel(file).joints).toMatchObject([{ name: "größe & co", range: [-1, 1] }]);
   });
 
+  test("the limit on nesting holds across includes", () => {
+    const nested = (inner) => `${"<body>".repeat(300)}${inner}${"</body>".repeat(300)}`;
+    const path = write({ "m.xml": mjcf(nested('<include file="b.xml"/>')), "b.xml": `<mujoco>${nested("")}</mujoco>` });
+    expect(() => readModel(path)).toThrow(/b\.xml:1: .*nested more than 500 deep/);
+  });
+
+  test("a shape that collides only through a contact pair is guarded too", () => {
+    const shapes = ["foot", "paint"].map((name) => `<geom name="${name}" size="0.1" contype="0" conaffinity="0"/>`);
+    const xml = mjcf(`<body>${shapes.join("")}</body>`, '<contact><pair geom1="floor" geom2="foot"/></contact>');
+    expect(readModel(write({ "m.xml": xml })).capsules).toHaveLength(1);
+  });
+
   test("a byte-order mark, CRLF, a blank first line and dashes in a comment change nothing", () => {
     const clean = mjcf(`<body><joint name="a" range="-1e1 +20"/></body>`);
     const saved = `\ufeff\n<?xml version="1.0"?>\n<!-- a ---- b -->\n${clean}`.replaceAll("\n", "\r\n");
@@ -72,6 +84,10 @@ describe("MJCF", () => {
     [mjcf(`<body quat="0 0 0 0"/>`), /m\.xml:3: .*no direction/],
     [mjcf(`<include file="gone.xml"/>`), /m\.xml:3: .*no file "gone.xml"/],
     [mjcf(`<include file="m.xml"/>`), /m\.xml:3: .*already included/],
+    [mjcf(`<body><joint name="a" rnage="-1 1"/></body>`), /m\.xml:3: joint "a": "rnage" is not known.*"range"/],
+    [mjcf("<body/>".repeat(2001)), /m\.xml:3: .*up to 2000 bodies/],
+    [mjcf("<site/>".repeat(100_000)), /m\.xml: it has more than 100000 elements/],
+    ["<!--".repeat(200_000), /not valid XML/],
     [mjcf(`<body>`), /m\.xml:\d: not valid XML/],
     [mjcf(`${"<body>".repeat(600)}${"</body>".repeat(600)}`), /nested more than 500 deep/],
     ["", /m\.xml:1: not valid XML/],
@@ -113,6 +129,15 @@ describe("meshes", () => {
     expectClose([Math.min(from[0], to[0]), Math.max(from[0], to[0]), radius], [0, 0.2, 0.01 * Math.SQRT2], 1e-6);
     expect([others, notes]).toEqual([[], []]);
     expect(file.xml).not.toMatch(/file=|paint/);
+  });
+
+  test("a mesh is found beside the included file that names it, by a path typed on Windows", () => {
+    const files = {
+      "scene.xml": '<mujoco><include file="mein Arm\\größe.xml"/></mujoco>',
+      "mein Arm/größe.xml": withMesh("left hand\\bar.stl"),
+      "mein Arm/parts/left hand/bar.stl": binaryStl,
+    };
+    expect(readModel(write(files)).capsules).toMatchObject([{ radius: expect.closeTo(0.01 * Math.SQRT2, 6) }]);
   });
 
   test("a missing mesh is reported, and a rod stands in for its link", () => {
@@ -168,6 +193,12 @@ describe("URDF", () => {
 
   test.for([
     [urdf("a", joint("j", "revolute", "a", "b")), /r\.urdf:2: joint "j": its child is "b", but there is no such link/],
+    [urdf("aa"), /link "a": the name is already used/],
+    [urdf("ab", joint("j", "fixed", "a", "b", '<orgin xyz="1 0 0"/>')), /r\.urdf:2: .*Did you mean "origin"/],
+    [
+      urdf([...Array(600).keys()], ...[...Array(599).keys()].map((at) => joint(at, "fixed", at, at + 1))),
+      /a chain may have up to 490 links/,
+    ],
     [urdf("ab", joint("j", "planar", "a", "b")), /r\.urdf:2: .*"planar" are not supported/],
     [urdf("ab", joint("j", "fixed", "a", "b"), joint("k", "fixed", "b", "a")), /form a loop/],
     [urdf("ab", joint("j", "revolute", "a", "b", `<limit upper="\${pi}"/>`)), /r\.urdf:2: .*run xacro/],

@@ -44,7 +44,7 @@ export function claimsOfModel(joint: ModelJoint): ClaimedJoint {
     claims: stated.flatMap(([limit, value, source]) =>
       Number.isFinite(value) ? { limit, value: value!, source } : [],
     ),
-    endless: joint.type === "hinge" && joint.range === null,
+    endless: joint.endless,
     error: (message) => new InputError(`${where}: joint "${name}": ${message}`),
   };
 }

@@ -1,26 +1,20 @@
 // Decides which joints a robot has and how each is commanded, from its model, its limits files, or both.
+import { basename } from "node:path";
 import { suggest } from "../../config/nearest.js";
 import { InputError } from "../../core/errors.js";
 import type { JointMode } from "../../core/limits.js";
+import { floatingBase } from "../model/kinematics.js";
 import type { ModelJoint, RobotModel } from "../model/model.js";
 import { claimsOfModel, type ClaimedJoint } from "./claims.js";
+import { draftHome, type Home } from "./home.js";
 import type { LimitsFile } from "./limits-file.js";
-import { mergeLimits, type Entry, type MergedLimits } from "./merge.js";
-
-export interface DraftJoint {
-  readonly name: string;
-  /** The robot file's keys, in order. */
-  readonly entries: MergedLimits & {
-    readonly mode?: Entry<JointMode>;
-    readonly unit?: Entry<"rad" | "m">;
-    readonly gripper?: Entry;
-  };
-}
+import { mergeLimits, type DraftJoint, type Entry } from "./merge.js";
 
 export interface Draft {
   readonly joints: readonly DraftJoint[];
   /** What was left out, and why. */
   readonly omissions: readonly string[];
+  readonly home: Home["pose"];
 }
 
 /** With `modes`, the robot has just those joints, commanded in those ways. */
@@ -36,7 +30,9 @@ export function draftRobot(
     const reason = modes
       ? !Object.hasOwn(modes, joint.name) && "nothing commands it"
       : whyUncommanded(joint, modelJoints);
-    if (reason) omissions.push(`"${joint.name || joint.where}" is left out: ${reason}.`);
+    // No one expects to command a floating base or a loose object.
+    if (reason && joint.type !== "free")
+      omissions.push(`"${joint.name || basename(joint.where)}" is left out: ${reason}.`);
     return !reason;
   });
   const names = model ? commanded.map(({ name }) => name) : [...new Set(listed.map(({ name }) => name))];
@@ -57,9 +53,22 @@ export function draftRobot(
     const limits = mergeLimits(claimed, unit?.value ?? "rad", commandedBy, scales);
     // A hand with many fingers does more than open and shut.
     const grips = grippers.includes(name) && grippers.length <= 2 && commandedBy === "position" && !claimed.endless;
-    return { name, entries: { mode, unit, ...limits, gripper: grips ? gripperOf(name, drawn) : undefined } };
+    const gripper = grips ? gripperOf(name, drawn) : undefined;
+    const isLeg = commandedBy === "position" && !grips && drawn?.type === "hinge" && standsOn(model!, drawn);
+    return { name, entries: { mode, unit, ...limits, gripper, followingError: isLeg ? legFollowingError : undefined } };
   });
-  return { joints, omissions };
+  const home = model && draftHome(model, joints);
+  return { joints, omissions: [...omissions, ...(home?.warnings ?? [])], home: home?.pose };
+}
+
+const legFollowingError: Entry<number> = {
+  value: 0.4,
+  reason: "it looks like a leg, which gives under the robot's weight",
+  chosen: true,
+};
+
+function standsOn(model: RobotModel, joint: ModelJoint): boolean {
+  return /hip|thigh|knee|calf|ankle|leg/i.test(joint.name) && floatingBase(model, [joint]) !== undefined;
 }
 
 function whyUncommanded(joint: ModelJoint, all: readonly ModelJoint[]): string | undefined {

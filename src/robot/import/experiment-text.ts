@@ -1,9 +1,10 @@
-// A first experiment that trains as written: reaching for an arm, and otherwise taking up a pose.
+// A first experiment that trains as written: reaching for an arm, standing for legs, and otherwise taking up a pose.
 import type { JointLimits, JointMode } from "../../core/limits.js";
-import { lineage } from "../model/kinematics.js";
+import { clamp } from "../../core/numbers.js";
+import { floatingBase, lineage } from "../model/kinematics.js";
 import type { RobotModel } from "../model/model.js";
 import { commentedYaml } from "./commented-yaml.js";
-import type { DraftJoint } from "./draft.js";
+import type { Draft } from "./draft.js";
 
 const remarks = {
   heading: "Written by reins init. Train it with: reins train experiment.yaml",
@@ -21,27 +22,26 @@ type TaskJoint = Pick<JointLimits, "name" | "position" | "velocity" | "accelerat
   readonly gripper?: unknown;
 };
 
-export function experimentText(
-  robotFile: string,
-  model: RobotModel | undefined,
-  joints: readonly DraftJoint[],
-): string {
+export function experimentText(robotFile: string, model: RobotModel | undefined, { joints, home }: Draft): string {
   const plain = joints.map(({ name, entries: { position, velocity, acceleration, mode, gripper } }) => {
     const limits = { position: position.value, velocity: velocity.value, acceleration: acceleration.value };
     return { name, ...limits, mode: mode?.value, gripper };
   });
-  return commentedYaml(firstExperiment(robotFile, model, plain), remarks, 3);
+  return commentedYaml(firstExperiment(robotFile, model, plain, home), remarks, 3);
 }
 
 export function firstExperiment(
   robotFile: string,
   model: RobotModel | undefined,
   joints: readonly TaskJoint[],
+  home: Draft["home"] = {},
 ): Record<string, unknown> {
   const moved = joints.filter(({ gripper }) => !gripper);
   return {
     robot: robotFile,
-    task: (model && reachTask(model, moved)) ?? poseTask(moved.length > 0 ? moved : joints),
+    task:
+      (model && (reachTask(model, moved) ?? standTask(model, moved, home))) ??
+      poseTask(moved.length > 0 ? moved : joints),
     randomize: { delay: [0, "40 ms"], gains: [0.8, 1.25] },
     steps: 200_000,
     copies: 32,
@@ -77,7 +77,7 @@ function reachTask(model: RobotModel, joints: readonly TaskJoint[]): object | un
 
 /** Of the points that only `joints` move, one that most of them do: a site if there is one, and the outermost. */
 function findTip(model: RobotModel, joints: readonly TaskJoint[]): { name: string; joints: TaskJoint[] } | undefined {
-  const bodies = model.bodies.map(({ name }, body) => ({ name, body }));
+  const bodies = model.bodies.map(({ name, isNamed }, body) => ({ name: isNamed ? name : "", body }));
   const points = [...bodies, ...model.sites].filter(({ name, body }) => name && body >= 0);
   const tips = points.flatMap(({ name, body }) => {
     const carriers = lineage(model, body);
@@ -93,6 +93,27 @@ function findTip(model: RobotModel, joints: readonly TaskJoint[]): { name: strin
 
 function isWheel({ position, mode }: TaskJoint): boolean {
   return position === "continuous" && mode === "velocity";
+}
+
+/** From random poses a legged robot would only lie on its side. Its actions are those that walking policies use. */
+function standTask(model: RobotModel, all: readonly TaskJoint[], home: NonNullable<Draft["home"]>): object | undefined {
+  const joints = all.filter(({ name }) => Object.hasOwn(home, name));
+  if (joints.length === 0 || !floatingBase(model, joints)) return undefined;
+  const near = ({ name, position }: TaskJoint): number[] =>
+    [-0.1, 0.1].map((step) => {
+      const value = Number((home[name] + step).toFixed(4));
+      return position === "continuous" ? value : clamp(value, ...position);
+    });
+  const names = joints.map(({ name }) => name);
+  return {
+    name: "stand",
+    seconds: 3,
+    action: { type: "offset", joints: names, pose: names.map((name) => home[name]), scale: 0.25, limit: 1 },
+    start: Object.fromEntries(joints.map((joint) => [joint.name, near(joint)])),
+    observe: ["positionError", "lag", "commandRate"],
+    reward: [{ of: "positionError", shape: "near", scale: 0.2, weight: 1 }, gentleness],
+    success: [{ of: "positionError", below: 0.1 }],
+  };
 }
 
 function poseTask(joints: readonly TaskJoint[]): object {

@@ -19,6 +19,17 @@ export interface MergedLimits {
   readonly effortRate?: Entry<number>;
 }
 
+export interface DraftJoint {
+  readonly name: string;
+  /** The robot file's keys, in order. */
+  readonly entries: MergedLimits & {
+    readonly mode?: Entry<JointMode>;
+    readonly unit?: Entry<"rad" | "m">;
+    readonly gripper?: Entry;
+    readonly followingError?: Entry<number>;
+  };
+}
+
 /** Slow enough to watch, and to reach the stop button in time. */
 const cautiousVelocity = { rad: 1, m: 0.1 };
 

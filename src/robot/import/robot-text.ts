@@ -17,12 +17,13 @@ const above = {
 and give each joint its servo's id.`,
   joints: `Each value is the tightest that the files gave. CHOSEN marks those that they did not: check them against the robot.
 A range that ends at the hard stops lets the joint touch them, so consider narrowing it.`,
+  home: "Where a task starts, from the model's keyframe. Once armed, the robot moves slowly here.",
 };
 
+const homeHint = "\nhome: {JOINT: 0}        # Where a task starts.";
 const ending = `Also worth setting (docs/own-robot.md and docs/safety.md):
 latencySeconds: 0.1     # From a command to its showing in the measured state.
 table: 0                # The height that the links are kept above, in the model's frame.
-home: {JOINT: 0}        # Where a task starts.
 park: {JOINT: 0}        # Where the robot can rest with its output off.`;
 
 /** The robot file, with each limit's source beside it. */
@@ -40,6 +41,11 @@ export function robotText({ name, model, driver, extra }: RobotHeader, draft: Dr
   const units = 'Units are radians, metres and seconds. A value may also name its own: "90 deg", "45 deg/s".';
   const heading = [`Written by reins init. ${units}`, ...draft.omissions].join("\n");
   const simulated = "type" in driver && driver.type === "mujoco";
-  const remarks = { heading, above: { ...above, driver: simulated ? above.driver : "" }, beside, ending };
-  return commentedYaml({ name, model, rate: 50, driver, joints, ...extra }, remarks, 3);
+  const remarks = {
+    heading,
+    above: { ...above, driver: simulated ? above.driver : "" },
+    beside,
+    ending: draft.home ? ending : ending + homeHint,
+  };
+  return commentedYaml({ name, model, rate: 50, driver, joints, home: draft.home, ...extra }, remarks, 3);
 }

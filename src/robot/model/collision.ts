@@ -17,32 +17,44 @@ interface Contact {
   readonly name: string;
 }
 
+type RangedJoint = Pick<JointLimits, "name" | "position">;
+type GapMeter = Omit<CollisionModel, "reach">;
+
+export interface GuardedRobot {
+  readonly joints: readonly RangedJoint[];
+  /** The table's height in metres. */
+  readonly table?: number | undefined;
+  readonly home?: Readonly<Record<string, number>> | undefined;
+}
+
 /**
- * The gaps between a robot's links, and between each link and the table, at a height of `table` metres.
- * Left out are neighbouring links, pairs that the model excludes, and pairs that overlap as the model is drawn or that
- * no pose parts.
+ * The gaps between a robot's links, and between each link and the table. Left out are neighbouring links, pairs that
+ * the model excludes, pairs that no pose parts, and the `unguarded`: those that overlap both as drawn and at home.
  */
 export function createCollisionModel(
   model: RobotModel,
-  { joints, table: tableHeight = 0 }: { readonly joints: readonly JointLimits[]; readonly table?: number },
-): CollisionModel {
+  { joints, table: tableHeight = 0, home = {} }: GuardedRobot,
+): CollisionModel & { readonly unguarded: readonly string[] } {
   const moving = couplings(model, joints);
-  const capsules = model.capsules.filter(({ body }) => isOnRobot(model, moving, body));
+  const roots = new Set(moving.map(({ joint }) => lineage(model, joint.body).at(-1)));
+  // Loose objects and scenery are not where the file draws them, so the gate cannot judge by them.
+  const capsules = model.capsules.filter(({ body }) => roots.has(lineage(model, body).at(-1)));
   const candidates = candidateContacts(model, moving, capsules);
-  const meterFor = (contacts: Contact[]): Omit<CollisionModel, "reach"> =>
+  const meterFor = (contacts: Contact[]): GapMeter =>
     gapMeter(new Kinematics(model, joints), capsules, contacts, tableHeight);
 
   const everything = meterFor(candidates);
-  const drawnGaps = new Float64Array(everything.pairs.length);
-  const drawnPose = joints.map(({ name, position }) => {
-    const reference = model.joints.find((joint) => joint.name === name)?.reference ?? 0;
-    return position === "continuous" ? reference : clamp(reference, position[0], position[1]);
-  });
-  everything.measureGaps(Float64Array.from(drawnPose), drawnGaps);
+  // Many arms are drawn folded into themselves, so the drawn pose alone would excuse real collisions.
+  const [drawnGaps, homeGaps] = [{}, home].map((pose) => gapsAt(everything, posed(model, joints, pose)));
   const widest = widestGaps(everything, joints);
-  const guarded = everything.pairs.filter((_, pair) => drawnGaps[pair] > 0 && widest[pair] > inseparableMetres);
+  const separable = (wanted: (gap: number) => boolean): string[] =>
+    everything.pairs.filter(
+      (_, pair) => widest[pair] > inseparableMetres && wanted(Math.max(drawnGaps[pair], homeGaps[pair])),
+    );
+  const guarded = new Set(separable((gap) => gap > 0));
   return {
-    ...meterFor(candidates.filter(({ name }) => guarded.includes(name))),
+    ...meterFor(candidates.filter(({ name }) => guarded.has(name))),
+    unguarded: separable((gap) => gap <= 0),
     reach: joints.map((_, source) =>
       moving
         .filter((coupling) => coupling.source === source)
@@ -51,8 +63,27 @@ export function createCollisionModel(
   };
 }
 
+/** The joints' positions in `pose`. One that it leaves out is as near to where the model draws it as its range allows. */
+export function posed(
+  model: RobotModel,
+  joints: readonly RangedJoint[],
+  pose: Readonly<Record<string, number>>,
+): Float64Array {
+  return Float64Array.from(joints, ({ name, position }) => {
+    if (Object.hasOwn(pose, name)) return pose[name];
+    const reference = model.joints.find((joint) => joint.name === name)?.reference ?? 0;
+    return position === "continuous" ? reference : clamp(reference, ...position);
+  });
+}
+
+export function gapsAt(meter: GapMeter, position: Float64Array): Float64Array {
+  const gaps = new Float64Array(meter.pairs.length);
+  meter.measureGaps(position, gaps);
+  return gaps;
+}
+
 /** About how far apart each pair can get, from poses spread over the joints' ranges. */
-export function widestGaps(meter: Omit<CollisionModel, "reach">, joints: readonly JointLimits[]): Float64Array {
+export function widestGaps(meter: GapMeter, joints: readonly RangedJoint[]): Float64Array {
   const random = new Random(0);
   const gaps = new Float64Array(meter.pairs.length);
   const widest = gaps.slice().fill(-Infinity);
@@ -66,41 +97,38 @@ export function widestGaps(meter: Omit<CollisionModel, "reach">, joints: readonl
   return widest;
 }
 
-export function rangeOf({ position }: JointLimits): Range {
+export function rangeOf({ position }: RangedJoint): Range {
   return position === "continuous" ? [-Math.PI, Math.PI] : position;
 }
 
-/** Loose objects and scenery are not where the file draws them, so the gate cannot judge by them. */
-function isOnRobot(model: RobotModel, moving: readonly Coupling[], body: number): boolean {
-  const root = lineage(model, body).at(-1);
-  return moving.some(({ joint }) => lineage(model, joint.body).at(-1) === root);
-}
-
 function candidateContacts(model: RobotModel, moving: readonly Coupling[], capsules: readonly Capsule[]): Contact[] {
-  const measured = new Set(moving.map(({ joint }) => joint));
-  /** The joints between the world and each capsule. */
-  const chains = capsules.map(({ body }) => {
+  const sourceOf = new Map(moving.map(({ joint, source }) => [joint, source]));
+  const links = [...new Set(capsules.map(({ body }) => body))].map((body) => {
     const bodies = lineage(model, body);
-    return model.joints.filter((joint) => bodies.includes(joint.body));
+    return {
+      name: model.bodies[body].name,
+      shapes: [...capsules.keys()].filter((capsule) => capsules[capsule].body === body),
+      /** The joints between the world and the link. */
+      chain: model.joints.filter((joint) => bodies.includes(joint.body)),
+    };
   });
-  const nameOf = (capsule: number): string => model.bodies[capsules[capsule].body].name;
-  const contacts: Contact[] = [];
-  chains.forEach((chain, first) => {
-    if (chain.length > 0 && chain.every((joint) => measured.has(joint))) {
-      contacts.push({ first, second: table, name: `${nameOf(first)} and table` });
-    }
-    chains.slice(0, first).forEach((other, second) => {
-      const between = [...chain, ...other].filter((joint) => !(chain.includes(joint) && other.includes(joint)));
+  return links.flatMap(({ name, shapes, chain }, at) => {
+    const meetsTable = chain.length > 0 && chain.every((joint) => sourceOf.has(joint));
+    const others = links.slice(0, at).filter((other) => {
+      // Chains run from the world outwards, so what they share comes first.
+      const shared = chain.filter((joint, place) => joint === other.chain[place]).length;
+      const between = [...chain.slice(shared), ...other.chain.slice(shared)];
       const linksApart = new Set(between.map(({ body }) => body)).size;
-      const sources = new Set(moving.filter(({ joint }) => between.includes(joint)).map(({ source }) => source));
-      const excluded = model.overlapping.some((pair) => pair.includes(nameOf(first)) && pair.includes(nameOf(second)));
+      const sources = new Set(between.map((joint) => sourceOf.get(joint)));
+      const excluded = model.overlapping.some((pair) => pair.includes(name) && pair.includes(other.name));
       // Links that only one joint moves together, such as a gripper's fingers, are meant to meet.
-      if (linksApart > 1 && sources.size > 1 && between.every((joint) => measured.has(joint)) && !excluded) {
-        contacts.push({ first, second, name: `${nameOf(first)} and ${nameOf(second)}` });
-      }
+      return linksApart > 1 && sources.size > 1 && !sources.has(undefined) && !excluded;
+    });
+    return [...(meetsTable ? [{ name: "table", shapes: [table] }] : []), ...others].flatMap((other) => {
+      const pair = `${name} and ${other.name}`;
+      return shapes.flatMap((first) => other.shapes.map((second) => ({ first, second, name: pair })));
     });
   });
-  return contacts;
 }
 
 /** The most that any capsule moves for a unit of this joint, in any pose. */
@@ -131,9 +159,10 @@ function gapMeter(
   capsules: readonly Capsule[],
   contacts: readonly Contact[],
   tableHeight: number,
-): Omit<CollisionModel, "reach"> {
+): GapMeter {
   const pairs = [...new Set(contacts.map(({ name }) => name))];
-  const pairOf = Int32Array.from(contacts, ({ name }) => pairs.indexOf(name));
+  const places = new Map(pairs.map((name, at) => [name, at]));
+  const pairOf = Int32Array.from(contacts, ({ name }) => places.get(name)!);
   const radii = Float64Array.from(capsules, ({ radius }) => radius);
   const localEnds = Float64Array.from(capsules.flatMap(({ from, to }) => [...from, ...to]));
   const ends = new Float64Array(localEnds.length);

@@ -16,21 +16,28 @@ export interface Coupling {
 
 /** The hinges and slides that the named joints move, themselves or by mimicry. All others stay as drawn. */
 export function couplings(model: RobotModel, joints: NamedJoints): Coupling[] {
-  const jointNames = joints.map(({ name }) => name);
-  return model.joints.flatMap((joint) => {
-    if (joint.type !== "hinge" && joint.type !== "slide") return [];
-    const own = jointNames.indexOf(joint.name);
-    if (own >= 0) return { joint, source: own, factor: 1, offset: 0 };
-    if (joint.mimic && jointNames.includes(joint.mimic.joint)) {
-      const { joint: leader, multiplier, offset } = joint.mimic;
-      return { joint, source: jointNames.indexOf(leader), factor: multiplier, offset };
+  const movable = model.joints.filter(({ type }) => type === "hinge" || type === "slide");
+  const sources = new Map(joints.map(({ name }, source) => [name, source]));
+  const found = new Map<ModelJoint, Coupling>();
+  for (const joint of movable) {
+    const source = sources.get(joint.name);
+    if (source !== undefined) found.set(joint, { joint, source, factor: 1, offset: 0 });
+  }
+  // This also visits what it adds, and so follows a chain of mimics to its end.
+  for (const { joint: known, source, factor, offset } of found.values()) {
+    for (const joint of movable) {
+      if (found.has(joint)) continue;
+      if (joint.mimic?.joint === known.name) {
+        const { multiplier, offset: shift } = joint.mimic;
+        found.set(joint, { joint, source, factor: multiplier * factor, offset: multiplier * offset + shift });
+      } else if (known.mimic?.joint === joint.name && known.mimic.multiplier !== 0) {
+        // A coupling holds both ways, so the robot file may name either joint of it.
+        const { multiplier, offset: shift } = known.mimic;
+        found.set(joint, { joint, source, factor: factor / multiplier, offset: (offset - shift) / multiplier });
+      }
     }
-    // A coupling holds both ways, so the robot file may name either joint of it.
-    const follower = model.joints.find(({ name, mimic }) => mimic?.joint === joint.name && jointNames.includes(name));
-    if (!follower?.mimic) return [];
-    const { multiplier, offset } = follower.mimic;
-    return { joint, source: jointNames.indexOf(follower.name), factor: 1 / multiplier, offset: -offset / multiplier };
-  });
+  }
+  return movable.flatMap((joint) => found.get(joint) ?? []);
 }
 
 /** A body and its ancestors, nearest first. */

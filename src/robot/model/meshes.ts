@@ -1,12 +1,11 @@
-import { parse } from "node:path";
+import { win32 } from "node:path";
 import type { Reporter } from "../../core/reporter.js";
 import { add, distance, origin } from "./geometry.js";
 import { MjcfContext } from "./mjcf-context.js";
-import { collides } from "./mjcf-shapes.js";
-import { childrenNamed, descendants, element, prune, section, type XmlElement } from "./xml.js";
+import { childrenNamed, descendants, element, number, prune, section, settings, type XmlElement } from "./xml.js";
 
-/** The corners of the convex hull of the mesh in a file, or null if the file cannot be had. */
-export type HullReader = (file: string) => number[] | null;
+/** The corners of the convex hull of a `<mesh>`, or null if its file cannot be had. */
+export type HullReader = (mesh: XmlElement) => number[] | null;
 
 /**
  * Frees an MJCF tree of the files that it refers to. A mesh that collides or gives mass is kept as its convex hull.
@@ -16,15 +15,16 @@ export function inlineMeshes(root: XmlElement, readHull: HullReader, report?: Re
   const context = new MjcfContext(root);
   const meshFiles = new Map<string, XmlElement>();
   for (const mesh of section(root, "asset").filter(({ tag, attributes }) => tag === "mesh" && attributes.file)) {
-    mesh.attributes.name ??= parse(mesh.attributes.file).name;
+    mesh.attributes.name ??= win32.parse(mesh.attributes.file).name;
     meshFiles.set(mesh.attributes.name, mesh);
   }
   const missing = new Set<string>();
+  const { inertiafromgeom = "auto", inertiagrouprange } = settings(root, "compiler");
 
   function tryInlining(mesh: XmlElement): boolean {
     const { file } = mesh.attributes;
     if (file === undefined || missing.has(file)) return file === undefined;
-    const corners = readHull(file);
+    const corners = readHull(mesh);
     if (corners && corners.length >= 12) {
       const { file: _file, content_type: _type, ...kept } = context.withDefaults(mesh).attributes;
       for (const name of Object.keys(mesh.attributes)) delete mesh.attributes[name];
@@ -35,20 +35,23 @@ export function inlineMeshes(root: XmlElement, readHull: HullReader, report?: Re
     return !missing.has(file);
   }
 
-  function visit(body: XmlElement, inheritedClass?: string): void {
+  function visit(body: XmlElement, inheritedClass?: string, inFrameOfMassive = false): void {
     const childClass = body.attributes.childclass ?? inheritedClass;
-    const hasOwnMass = body.tag === "worldbody" || childrenNamed(body, "inertial").length > 0;
+    const statesMass = inertiafromgeom !== "true" && childrenNamed(body, "inertial").length > 0;
+    const hasOwnMass = body.tag === "frame" ? inFrameOfMassive : body.tag === "worldbody" || statesMass;
     let lostShape = false;
     body.children = body.children.filter((child) => {
-      if (child.tag === "body" || child.tag === "frame") visit(child, childClass);
+      if (child.tag === "body" || child.tag === "frame") visit(child, childClass, hasOwnMass);
       if (child.tag !== "geom") return true;
       const geom = context.withDefaults(child, childClass);
       const mesh = meshFiles.get(geom.attributes.mesh);
-      if (collides(geom) && meshFiles.size > 0) child.attributes.group = "0";
+      const collides = context.collides(geom);
+      // Group 0 is drawn. With `inertiagrouprange`, the group also decides which shapes have mass.
+      if (collides && meshFiles.size > 0 && !inertiagrouprange) child.attributes.group = "0";
       if (!mesh) return true;
-      if (!collides(geom) && hasOwnMass) return false;
+      if (!collides && (hasOwnMass || (number(geom, "mass") ?? number(geom, "density")) === 0)) return false;
       const kept = tryInlining(mesh);
-      lostShape ||= !kept && collides(geom);
+      lostShape ||= !kept && collides;
       return kept;
     });
     if (lostShape && body.tag === "body") body.children.push(...standInRods(body, context));
@@ -79,7 +82,7 @@ function dropPictureTextures(root: XmlElement): void {
   const isPicture = ({ tag, attributes }: XmlElement): boolean =>
     tag === "texture" && Object.keys(attributes).some((name) => name.startsWith("file"));
   const pictures = section(root, "asset").filter(isPicture);
-  const names = new Set(pictures.map(({ attributes }) => attributes.name ?? parse(attributes.file ?? "").name));
+  const names = new Set(pictures.map(({ attributes }) => attributes.name ?? win32.parse(attributes.file ?? "").name));
   prune(root, (it) => isPicture(it) || (it.tag === "layer" && names.has(it.attributes.texture)));
   for (const { attributes } of descendants(root)) if (names.has(attributes.texture)) delete attributes.texture;
 }

@@ -23,6 +23,11 @@ function controlOf(element: XmlElement, gear: number): { mode: JointMode; contro
   return { mode: "effort", controlPerUnit: 1 / (gear * gain) };
 }
 
+/** The joint that an actuator or its like acts on. For a hinge or a slide, `jointinparent` means the same. */
+export function drivenJoint({ attributes }: XmlElement): string | undefined {
+  return attributes.joint ?? attributes.jointinparent;
+}
+
 /** An actuator with its defaults filled in, and the ranges of effort that it keeps to at the joint. */
 export function readActuator(element: XmlElement, index: number): { actuator: Actuator; efforts: Range[] } | null {
   const [gear] = numbers(element, "gear", 1, 6) ?? [1];

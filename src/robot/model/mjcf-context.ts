@@ -1,7 +1,7 @@
 import { add, axes, cross, fromEuler, multiply, normalized, origin, rotate } from "./geometry.js";
 import { turnAbout, turnBetween, unit, upright, vectorAt } from "./geometry.js";
 import type { Quaternion, Vector } from "./model.js";
-import { childrenNamed, numbers, refuse, settings, type XmlElement } from "./xml.js";
+import { childrenNamed, number, numbers, refuse, section, settings, type XmlElement } from "./xml.js";
 
 type Attributes = Readonly<Record<string, string>>;
 
@@ -10,12 +10,14 @@ const actuatorTags = ["general", "motor", "position", "velocity", "intvelocity",
 /** MuJoCo fills the rest of a short list from the default's. */
 const partialLists = ["size", "gear", "gainprm", "biasprm"];
 
-/** What an MJCF element's meaning depends on besides itself: the compiler's settings and the default classes. */
+/** What an MJCF element's meaning depends on besides itself: the compiler's settings, default classes and contact pairs. */
 export class MjcfContext {
   readonly radiansPerUnit: number;
   readonly #eulerSequence: string;
   /** By class, then by kind of element. */
   readonly #defaults = new Map<string, Map<string, Attributes>>([["main", new Map()]]);
+  /** The geoms that a `<pair>` makes collide, whatever their own flags say. */
+  readonly #paired: ReadonlySet<string>;
 
   constructor(root: XmlElement) {
     const { angle = "degree", eulerseq = "xyz", coordinate = "local" } = settings(root, "compiler");
@@ -26,6 +28,8 @@ export class MjcfContext {
     this.radiansPerUnit = angle === "degree" ? Math.PI / 180 : 1;
     this.#eulerSequence = eulerseq;
     for (const defaults of childrenNamed(root, "default")) this.#readClass(defaults, "main");
+    const pairs = section(root, "contact").filter(({ tag }) => tag === "pair");
+    this.#paired = new Set(pairs.flatMap(({ attributes }) => [attributes.geom1 ?? [], attributes.geom2 ?? []].flat()));
   }
 
   #readClass(defaults: XmlElement, parent: string): void {
@@ -41,6 +45,11 @@ export class MjcfContext {
     const name = element.attributes.class ?? inheritedClass;
     const byKind = this.#defaults.get(name) ?? refuse(element, `there is no default class "${name}".`);
     return { ...element, attributes: inherit(element, byKind.get(kindOf(element))) };
+  }
+
+  /** Takes a geom with its defaults filled in. */
+  collides(geom: XmlElement): boolean {
+    return number(geom, "contype") !== 0 || number(geom, "conaffinity") !== 0 || this.#paired.has(geom.attributes.name);
   }
 
   position(element: XmlElement): Vector {

@@ -1,13 +1,9 @@
-import { add, axes, distance, dot, origin, unit, vectorAt } from "./geometry.js";
+import { add, axes, distance, dot, normalized, origin, rotate, unit, upright, vectorAt } from "./geometry.js";
 import type { MjcfContext } from "./mjcf-context.js";
 import type { Capsule, Vector } from "./model.js";
-import { number, numbers, refuse, type XmlElement } from "./xml.js";
+import { numbers, refuse, required, section, type XmlElement } from "./xml.js";
 
 type Shape = Omit<Capsule, "body">;
-
-export function collides(geom: XmlElement): boolean {
-  return number(geom, "contype") !== 0 || number(geom, "conaffinity") !== 0;
-}
 
 /** A capsule that holds all of a geom, in its body's frame. Null for the unbounded kinds, and for an unread mesh. */
 export function capsuleAround(
@@ -40,10 +36,33 @@ export function capsuleAround(
   return refuse(geom, `"${type}" is not a type of geom.`);
 }
 
+/** The vertices of each mesh that has them in the text itself, as MuJoCo places them in a geom's frame. */
+export function meshesByName(root: XmlElement, context: MjcfContext): Map<string, Vector[]> {
+  const meshes = new Map<string, Vector[]>();
+  for (const written of section(root, "asset").filter(({ tag }) => tag === "mesh")) {
+    const mesh = context.withDefaults(written);
+    const values = numbers(mesh, "vertex", 12, Infinity);
+    if (!values) continue;
+    const scale = numbers(mesh, "scale", 3) ?? [1, 1, 1];
+    const centre = vectorAt(numbers(mesh, "refpos", 3) ?? origin);
+    const [w, ...axis] = normalized(numbers(mesh, "refquat", 4) ?? upright);
+    const vertices = Array.from({ length: values.length / 3 }, (_, index) => {
+      const turned = rotate([-w, ...axis], add(vectorAt(values, 3 * index), centre, -1));
+      return vectorAt(turned.map((value, at) => value * scale[at]));
+    });
+    meshes.set(required(mesh, "name"), vertices);
+  }
+  return meshes;
+}
+
 /** Lies along the points' direction of greatest spread, and is as short as its radius allows. */
 function capsuleAroundPoints(points: readonly Vector[]): Shape {
-  const middleOf = (index: number): number =>
-    (Math.min(...points.map((point) => point[index])) + Math.max(...points.map((point) => point[index]))) / 2;
+  const most = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b));
+  const least = (values: readonly number[]): number => values.reduce((a, b) => Math.min(a, b));
+  const middleOf = (index: number): number => {
+    const values = points.map((point) => point[index]);
+    return (least(values) + most(values)) / 2;
+  };
   const centre: Vector = [middleOf(0), middleOf(1), middleOf(2)];
   const offsets = points.map((point) => add(point, centre, -1));
   let axis = unit(offsets.reduce((far, offset) => (distance(offset) > distance(far) ? offset : far)));
@@ -55,9 +74,9 @@ function capsuleAroundPoints(points: readonly Vector[]): Shape {
     const along = dot(offset, axis);
     return { along, across: distance(add(offset, axis, -along)) };
   });
-  const radius = Math.max(...placed.map(({ across }) => across));
+  const radius = most(placed.map(({ across }) => across));
   const capDepth = (across: number): number => Math.sqrt(radius ** 2 - across ** 2);
-  const low = Math.min(...placed.map(({ along, across }) => along + capDepth(across)));
-  const high = Math.max(...placed.map(({ along, across }) => along - capDepth(across)));
+  const low = least(placed.map(({ along, across }) => along + capDepth(across)));
+  const high = most(placed.map(({ along, across }) => along - capDepth(across)));
   return { from: add(centre, axis, low), to: add(centre, axis, Math.max(low, high)), radius };
 }

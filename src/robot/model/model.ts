@@ -19,6 +19,8 @@ export interface RobotModel {
 
 export interface Body {
   readonly name: string;
+  /** If not, `name` is made up and serves only in messages. */
+  readonly isNamed: boolean;
   /** Index into `bodies`; -1 for the world. */
   readonly parent: number;
   readonly position: Vector;
@@ -36,8 +38,12 @@ export interface ModelJoint {
   readonly anchor: Vector;
   /** The joint's value in the pose in which the file draws it. */
   readonly reference: number;
-  /** The hard stops. Null where the file gives none, as for a wheel. */
+  /** Its values in the MJCF keyframe in which the robot stands ready. A free joint has seven. */
+  readonly ready: readonly number[] | null;
+  /** The hard stops. Null where the file gives none. */
   readonly range: Range | null;
+  /** Whether it turns without end, as a wheel does. A joint whose range was only left out does not. */
+  readonly endless: boolean;
   /** URDF's `safety_controller` limits. */
   readonly softRange: Range | null;
   /** Greatest speed and effort, as the file has them: a placeholder such as 0 or 10 is passed on. */

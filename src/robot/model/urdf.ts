@@ -1,12 +1,26 @@
 import type { Range } from "../../core/limits.js";
 import { axes, fromEuler, origin } from "./geometry.js";
+import { maxParts } from "./mjcf.js";
 import type { ModelJoint } from "./model.js";
-import { childrenNamed, descendants, element, number, numbers, refuse, required, type XmlElement } from "./xml.js";
+import {
+  childrenNamed,
+  descendants,
+  element,
+  maxDepth,
+  number,
+  numbers,
+  refuse,
+  required,
+  settings,
+  type XmlElement,
+} from "./xml.js";
 
 /** The limits that MJCF has no place for. */
-export type UrdfLimits = Pick<ModelJoint, "softRange" | "velocity">;
+export type UrdfLimits = Pick<ModelJoint, "softRange" | "velocity" | "endless">;
 
 const jointTypes: Partial<Record<string, string>> = { revolute: "hinge", continuous: "hinge", prismatic: "slide" };
+/** Leaves room, within the limit on nesting, for the MJCF around the links. */
+const maxChain = maxDepth - 10;
 /** For a moving link that the file gives no mass, as many written for planning do not. */
 const standInInertial = { pos: origin, mass: 0.5, diaginertia: [0.002, 0.002, 0.002] };
 
@@ -14,8 +28,8 @@ const standInInertial = { pos: origin, mass: 0.5, diaginertia: [0.002, 0.002, 0.
 export function convertUrdf(urdf: XmlElement): { root: XmlElement; limits: Map<string, UrdfLimits> } {
   const macro = descendants(urdf).find(({ tag }) => tag.startsWith("xacro:"));
   if (macro) refuse(macro, "this is a xacro file. Run xacro on it first, and give Reins the result.");
-  const links = new Map(childrenNamed(urdf, "link").map((link) => [required(link, "name"), link]));
-  const joints = childrenNamed(urdf, "joint");
+  const links = namedOnce(childrenNamed(urdf, "link"));
+  const joints = [...namedOnce(childrenNamed(urdf, "joint")).values()];
   const linkOf = (joint: XmlElement, role: "parent" | "child"): XmlElement => {
     const name = required(child(joint, role) ?? refuse(joint, `<${role}> is missing.`), "link");
     return links.get(name) ?? refuse(joint, `its ${role} is "${name}", but there is no such link.`);
@@ -23,14 +37,16 @@ export function convertUrdf(urdf: XmlElement): { root: XmlElement; limits: Map<s
 
   const meshes: XmlElement[] = [];
   const unplaced = new Set(links.values());
-  function convertLink(link: XmlElement, joint?: XmlElement): XmlElement {
+  const parents = joints.map((joint) => linkOf(joint, "parent"));
+  function convertLink(link: XmlElement, joint?: XmlElement, depth = 0): XmlElement {
     if (!unplaced.delete(link)) refuse(link, "it is the child of more than one joint.");
+    if (depth > maxChain) refuse(link, `a chain may have up to ${maxChain} links.`);
     const motion = joint ? convertJoint(joint) : [];
     const contents = [
       ...motion,
       ...convertInertial(child(link, "inertial"), motion.length > 0),
       ...childrenNamed(link, "collision").map((collision) => convertShape(collision, meshes)),
-      ...joints.filter((it) => linkOf(it, "parent") === link).map((it) => convertLink(linkOf(it, "child"), it)),
+      ...joints.filter((_, at) => parents[at] === link).map((it) => convertLink(linkOf(it, "child"), it, depth + 1)),
     ];
     return element("body", { name: link.attributes.name, ...placement(joint) }, contents, link.where);
   }
@@ -39,11 +55,15 @@ export function convertUrdf(urdf: XmlElement): { root: XmlElement; limits: Map<s
   for (const link of unplaced) refuse(link, "its joints form a loop, but a URDF must be a tree.");
   // MuJoCo keeps this name for its own root.
   for (const { attributes } of bodies) if (attributes.name === "world") attributes.name = "world_link";
+  const floating = bodies.flatMap(detachFloating);
 
+  // A URDF may carry settings for MuJoCo, whose older versions drop the folders from its meshes' names.
+  const { meshdir, strippath = meshdir && "true" } = settings(child(urdf, "mujoco") ?? urdf, "compiler");
   const sections = [
-    element("compiler", { angle: "radian", balanceinertia: "true" }),
+    element("compiler", { angle: "radian", balanceinertia: "true", meshdir, strippath }),
     element("asset", {}, meshes),
-    element("worldbody", {}, bodies),
+    element("worldbody", {}, [...bodies, ...floating]),
+    element("contact", {}, bodies.flatMap(excludeFromBase)),
     element(
       "equality",
       {},
@@ -54,6 +74,40 @@ export function convertUrdf(urdf: XmlElement): { root: XmlElement; limits: Map<s
     root: element("mujoco", { model: urdf.attributes.name }, sections, urdf.where),
     limits: new Map(joints.map((joint) => [required(joint, "name"), readLimits(joint)])),
   };
+}
+
+function namedOnce(parts: readonly XmlElement[]): Map<string, XmlElement> {
+  if (parts.length > maxParts) refuse(parts[maxParts], `a model may have up to ${maxParts} of these.`);
+  const named = new Map<string, XmlElement>();
+  for (const part of parts) {
+    const twin = named.get(required(part, "name"));
+    if (twin) refuse(part, `the name is already used at ${twin.where}.`);
+    named.set(part.attributes.name, part);
+  }
+  return named;
+}
+
+/** Takes from a root link its children that float, since MuJoCo allows a free joint only at the top. */
+function detachFloating(root: XmlElement): XmlElement[] {
+  const floating = childrenNamed(root, "body").filter((body) => child(body, "freejoint"));
+  root.children = root.children.filter((part) => !floating.includes(part));
+  return floating;
+}
+
+/** MuJoCo lets a link pass through its parent, except where that is fixed to the world. There it would jam. */
+function excludeFromBase(root: XmlElement): XmlElement[] {
+  const welded = (body: XmlElement): XmlElement[] => [
+    body,
+    ...childrenNamed(body, "body")
+      .filter((it) => !child(it, "joint"))
+      .flatMap(welded),
+  ];
+  const solid = (bodies: XmlElement[]): string[] =>
+    bodies.filter((it) => child(it, "geom")).map((it) => it.attributes.name);
+  const base = welded(root);
+  const first = base.flatMap((body) => childrenNamed(body, "body")).filter((it) => child(it, "joint"));
+  const moving = solid(first.flatMap(welded));
+  return solid(base).flatMap((body1) => moving.map((body2) => element("exclude", { body1, body2 })));
 }
 
 function child(parent: XmlElement, tag: string): XmlElement | undefined {
@@ -97,6 +151,8 @@ function readLimits(joint: XmlElement): UrdfLimits {
   return {
     softRange: softRange.some(Number.isFinite) && softRange[0] < softRange[1] ? softRange : null,
     velocity: number(child(joint, "limit") ?? element("limit"), "velocity"),
+    // Exporters write a range of 0 to 0 where none was entered, which MJCF takes for no stops.
+    endless: joint.attributes.type === "continuous",
   };
 }
 
@@ -130,7 +186,8 @@ function convertShape(collision: XmlElement, meshes: XmlElement[]): XmlElement {
     numbers(shape, name, count) ?? refuse(shape, `the attribute "${name}" is missing.`);
   const half = (value: number): number => value / 2;
   const geom = (attributes: Record<string, string | number[]>): XmlElement =>
-    element("geom", { type: shape.tag, ...attributes, ...placement(collision) }, [], shape.where);
+    // In a URDF, only `<inertial>` gives mass.
+    element("geom", { type: shape.tag, density: 0, ...attributes, ...placement(collision) }, [], shape.where);
   switch (shape.tag) {
     case "sphere":
       return geom({ size: dimension("radius") });

@@ -1,7 +1,9 @@
 import { DOMParser, type Element, type Node } from "@xmldom/xmldom";
 import { InputError } from "../../core/errors.js";
 
-const maxDepth = 500;
+export const maxDepth = 500;
+/** About fifty times a humanoid with its scene. The parser needs over a kilobyte for each. */
+export const maxTags = 100_000;
 
 /** An XML element without its text and comments, which neither MJCF nor URDF uses. */
 export interface XmlElement {
@@ -13,6 +15,11 @@ export interface XmlElement {
 }
 
 export function parseXml(text: string, file: string): XmlElement {
+  // Robot tools accept blank lines before the declaration, and comments with "--" in them.
+  const lenient = text.replace(/<\?xml[^<>]*>|<!--[^]*?(?:-->|$)/g, (skipped) => skipped.replace(/[^\n]+/g, ""));
+  if (lenient.split(/<(?!\/)/, maxTags + 2).length > maxTags + 1) {
+    throw new InputError(`${file}: it has more than ${maxTags} elements, which is the limit.`);
+  }
   let problem: string | undefined;
   const parser = new DOMParser({
     onError: (level, message, context: { locator?: { lineNumber?: number } }) => {
@@ -20,8 +27,6 @@ export function parseXml(text: string, file: string): XmlElement {
     },
   });
   try {
-    // Robot tools accept blank lines before the declaration, and comments with "--" in them.
-    const lenient = text.replace(/<\?xml[^>]*>|<!--[^]*?-->/g, (skipped) => skipped.replace(/[^\n]/g, ""));
     const root = parser.parseFromString(lenient, "text/xml").documentElement;
     if (root && !problem) return convert(root, file, 0);
   } catch (error) {
@@ -80,8 +85,17 @@ export function settings(root: XmlElement, tag: string): Partial<Record<string, 
   return Object.fromEntries(childrenNamed(root, tag).flatMap(({ attributes }) => Object.entries(attributes)));
 }
 
-export function descendants(parent: XmlElement): XmlElement[] {
-  return parent.children.flatMap((child) => [child, ...descendants(child)]);
+export function descendants(parent: XmlElement, found: XmlElement[] = []): XmlElement[] {
+  for (const child of parent.children) {
+    found.push(child);
+    descendants(child, found);
+  }
+  return found;
+}
+
+/** The path of the file in which an element is written. */
+export function fileOf({ where }: XmlElement): string {
+  return where.slice(0, where.lastIndexOf(":"));
 }
 
 /** Removes, at any depth, the elements that `unwanted` picks. */

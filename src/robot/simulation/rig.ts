@@ -1,5 +1,7 @@
 import { createRobotState, type RobotState } from "../../core/driver.js";
+import { InputError } from "../../core/errors.js";
 import type { Limits } from "../../core/limits.js";
+import { clamp } from "../../core/numbers.js";
 import type {
   ModelChange,
   Physics,
@@ -8,7 +10,7 @@ import type {
   PhysicsStart,
   PhysicsState,
 } from "../../core/physics.js";
-import { couplings, floatingBase, looseObjects } from "../model/kinematics.js";
+import { couplings, floatingBase, looseObjects, type Coupling } from "../model/kinematics.js";
 import type { ModelFile } from "../model/model.js";
 import { createScene, goalMarker, type Scene } from "./scene.js";
 
@@ -28,6 +30,7 @@ export class Rig {
   /** Each signal's number of values: the model's named sensors, odometry if its base floats, and loose objects. */
   readonly signalSizes: Readonly<Record<string, number>>;
   readonly #joints: readonly RiggedJoint[];
+  readonly #coupled: readonly (PhysicsJoint & Coupling)[];
   readonly #base: PhysicsJoint | undefined;
   /** The free joints, each with the name of the signal that gives its x, y and heading. */
   readonly #posed: readonly (PhysicsJoint & { readonly signal: string })[];
@@ -43,7 +46,13 @@ export class Rig {
     payloadAt?: string,
   ): Promise<Rig> {
     const scene = createScene(limits, file, payloadAt);
-    return new Rig(limits, scene, await openPhysics({ xml: scene.xml }));
+    const physics = await openPhysics({ xml: scene.xml }).catch((error: unknown) => {
+      if (!(error instanceof InputError)) throw error;
+      // MuJoCo counts the lines of the scene, which no one has seen, so the element is shown instead.
+      const shown = (_: string, line: string): string => `in ${scene.xml.split("\n")[Number(line) - 1]?.slice(0, 200)}`;
+      throw new InputError(`${file.name}: ${error.message.replace(/\bline (\d+)/, shown)}`);
+    });
+    return new Rig(limits, scene, physics);
   }
 
   private constructor(
@@ -58,6 +67,10 @@ export class Rig {
       const { index, controlPerUnit, gear } = actuator!;
       return { ...this.#physicsJoint(name), actuator: index, controlPerUnit, gear, fullEffort: effort ?? Infinity };
     });
+    this.#coupled = couplings(scene.model, limits.joints).map((it) => ({
+      ...this.#physicsJoint(it.joint.name),
+      ...it,
+    }));
 
     // The model's joints and the simulator's are in one order.
     const base = floatingBase(scene.model, limits.joints);
@@ -114,17 +127,20 @@ export class Rig {
     poseOf?: (signal: string) => Float64Array | undefined,
   ): PhysicsStart {
     const positions = Float64Array.from(this.physics.spec.restPositions);
+    const velocities = new Float64Array(this.physics.spec.velocitySize);
+    for (const { positionIndex, velocityIndex, source, factor, offset } of this.#coupled) {
+      if (!Number.isNaN(position[source])) positions[positionIndex] = offset + factor * position[source];
+      velocities[velocityIndex] = factor * (velocity?.[source] ?? 0);
+    }
+    if (this.#base && this.scene.footing) {
+      const pose = Float64Array.from(this.#joints, ({ positionIndex }) => positions[positionIndex]);
+      positions.set(this.scene.footing(pose), this.#base.positionIndex);
+    }
     for (const { signal, positionIndex } of this.#posed) {
       const [x = NaN, y, heading] = poseOf?.(signal) ?? [];
       if (Number.isNaN(x)) continue;
       positions.set([x, y], positionIndex);
       positions.set([Math.cos(heading / 2), 0, 0, Math.sin(heading / 2)], positionIndex + 3);
-    }
-    const velocities = new Float64Array(this.physics.spec.velocitySize);
-    for (const { joint, source, factor, offset } of couplings(this.scene.model, this.#joints)) {
-      const { positionIndex, velocityIndex } = this.#physicsJoint(joint.name);
-      if (!Number.isNaN(position[source])) positions[positionIndex] = offset + factor * position[source];
-      velocities[velocityIndex] = factor * (velocity?.[source] ?? 0);
     }
     const controls = this.#restControls.slice();
     this.#joints.forEach(({ actuator, controlPerUnit, positionIndex }, index) => {
@@ -184,7 +200,12 @@ export class Rig {
       const { positionIndex, velocityIndex, actuator, gear, fullEffort } = this.#joints[index];
       state.position[index] = simulated.positions[copy * positionSize + positionIndex];
       state.velocity[index] = simulated.velocities[copy * velocitySize + velocityIndex];
-      state.effort[index] = gear * simulated.actuatorForces[copy * actuators.length + actuator];
+      // MuJoCo reports an actuator's force before the joint's own `actuatorfrcrange` has clipped it.
+      state.effort[index] = clamp(
+        gear * simulated.actuatorForces[copy * actuators.length + actuator],
+        -fullEffort,
+        fullEffort,
+      );
       state.load[index] = state.effort[index] / fullEffort;
     }
     state.stampSeconds.fill(nowSeconds);

@@ -1,11 +1,12 @@
 import { InputError } from "../../core/errors.js";
 import type { JointLimits, Limits } from "../../core/limits.js";
-import { couplings, findPoint } from "../model/kinematics.js";
+import { couplings, findPoint, floatingBase } from "../model/kinematics.js";
+import { drivenJoint } from "../model/mjcf-actuators.js";
 import { MjcfContext } from "../model/mjcf-context.js";
-import { collides } from "../model/mjcf-shapes.js";
 import { readMjcf } from "../model/mjcf.js";
 import type { ModelFile, ModelJoint, RobotModel } from "../model/model.js";
 import { descendants, element, formatXml, parseXml, prune, section, settings, type XmlElement } from "../model/xml.js";
+import { createFooting, type Footing } from "./footing.js";
 
 /** The mocap body that shows a task's goal in pictures. */
 export const goalMarker = "reins_goal";
@@ -20,6 +21,7 @@ export interface Scene {
   readonly xml: string;
   readonly model: RobotModel;
   readonly substepsPerTick: number;
+  readonly footing: Footing | null;
   /** The names of the model's own bodies that can move, and of its shapes that can touch. */
   readonly movingBodies: readonly string[];
   readonly solids: readonly string[];
@@ -27,10 +29,22 @@ export interface Scene {
 
 /**
  * Gives each joint of the limits an actuator of its mode, shortens the timestep to divide a tick, and adds the goal
- * marker, and a body for a payload at the site or body `payloadAt`. The joints must have passed `checkJoints`.
+ * marker, a floor if the robot has nothing to stand on, and a body for a payload at the site or body `payloadAt`.
+ * The joints must have passed `checkJoints`.
  */
-export function createScene(limits: Limits, file: ModelFile, payloadAt?: string): Scene {
+export function createScene(limits: Limits & { table?: number }, file: ModelFile, payloadAt?: string): Scene {
   const root = parseXml(file.xml, file.name);
+  const terrain = section(root, "asset").find(({ tag, attributes }) => tag === "hfield" && attributes.file);
+  if (terrain) {
+    throw new InputError(
+      `${file.name}: the height field in ${terrain.attributes.file} cannot be simulated. Write its heights in "elevation".`,
+    );
+  }
+  const floor = lacksFloor(root, limits) ? (limits.table ?? 0) : null;
+  if (floor !== null) {
+    const plane = { class: "main", type: "plane", size: [0, 0, 0.05], pos: [0, 0, floor], contype: 1, conaffinity: 1 };
+    root.children.push(element("worldbody", {}, [element("geom", { ...plane, group: 0 })]));
+  }
   const parts = nameParts(root);
   const drawn = readMjcf(root);
   const actuators = section(root, "actuator");
@@ -51,7 +65,8 @@ export function createScene(limits: Limits, file: ModelFile, payloadAt?: string)
   const rivals = actuators.filter(
     (actuator) =>
       !kept.has(actuator) &&
-      (moved.has(actuator.attributes.joint) || tendons.some((it) => it.attributes.name === actuator.attributes.tendon)),
+      (moved.has(drivenJoint(actuator) ?? "") ||
+        tendons.some((it) => it.attributes.name === actuator.attributes.tendon)),
   );
   const rivalNames = new Set(rivals.flatMap(({ attributes }) => attributes.name ?? []));
   prune(root, (it) => it.tag === "keyframe" || rivals.includes(it) || rivalNames.has(it.attributes.actuator));
@@ -72,7 +87,25 @@ export function createScene(limits: Limits, file: ModelFile, payloadAt?: string)
   );
   for (const [index, { attributes }] of section(root, "actuator").entries()) attributes.name ??= `reins_${index}`;
   if (payloadAt !== undefined) addPayload(root, drawn, payloadAt);
-  return { xml: formatXml(root), model: readMjcf(root), substepsPerTick, ...parts };
+  const footing = createFooting(drawn, limits.joints, floor);
+  return { xml: formatXml(root), model: readMjcf(root), substepsPerTick, footing, ...parts };
+}
+
+/** Published robots come without their scene, and one whose base floats would fall for ever. */
+function lacksFloor(root: XmlElement, { joints }: Limits): boolean {
+  const model = readMjcf(root);
+  const weightless = settings(root, "option")
+    .gravity?.trim()
+    .split(/\s+/)
+    .every((part) => Number(part) === 0);
+  if (weightless || !floatingBase(model, joints)) return false;
+  const context = new MjcfContext(root);
+  const isGround = (part: XmlElement, inheritedClass?: string): boolean => {
+    if (part.tag === "geom") return context.collides(context.withDefaults(part, inheritedClass));
+    if (part.children.some(({ tag }) => tag === "joint" || tag === "freejoint")) return false;
+    return part.children.some((child) => isGround(child, part.attributes.childclass ?? inheritedClass));
+  };
+  return !section(root, "worldbody").some((part) => isGround(part));
 }
 
 /** The simulator changes a part by its name, so each that can be changed gets one. */
@@ -80,11 +113,13 @@ function nameParts(root: XmlElement): Pick<Scene, "movingBodies" | "solids"> {
   const context = new MjcfContext(root);
   const movingBodies: string[] = [];
   const solids: string[] = [];
+  let mocaps = 0;
   function visit(part: XmlElement, moves: boolean, inheritedClass?: string): void {
     const { tag, attributes, children } = part;
     const isMoving = moves || children.some((child) => child.tag === "joint" || child.tag === "freejoint");
     if (tag === "body" && isMoving) movingBodies.push((attributes.name ??= `reins_body_${movingBodies.length}`));
-    if (tag === "geom" && collides(context.withDefaults(part, inheritedClass))) {
+    if (attributes.mocap === "true") attributes.name ??= `reins_mocap_${mocaps++}`;
+    if (tag === "geom" && context.collides(context.withDefaults(part, inheritedClass))) {
       solids.push((attributes.name ??= `reins_solid_${solids.length}`));
     }
     for (const child of children) visit(child, isMoving, attributes.childclass ?? inheritedClass);

@@ -35,7 +35,9 @@ export function clearanceTest({ model, robot }: TaskBuilder): (position: Float64
 /** Calls `attempt` until it succeeds. If it never does, `written` asks for something impossible. */
 export function drawUntil(attempt: () => boolean, written: Config): void {
   for (let count = 0; count < maxAttempts; count++) if (attempt()) return;
-  throw written.error(`none of ${maxAttempts} random poses meets this and stays clear of the robot and the table.`);
+  throw written.error(
+    `none of ${maxAttempts} random poses meets this and stays clear of the robot and the table. Check the robot file's "table", or narrow the task's "start".`,
+  );
 }
 
 /** `start:` gives joints a position or a range of them. The others start in the default pose, or else anywhere. */

@@ -71,7 +71,7 @@ export class FitFolder implements FitSetup {
     const model = robot.modelPath ? readModel(robot.modelPath) : undefined;
     const written: Written =
       experiment === undefined
-        ? firstExperiment(names.robot, model, robot.limits.joints)
+        ? firstExperiment(names.robot, model, robot.limits.joints, robot.limits.home)
         : await readExperiment(experiment, robot);
     const ranges = randomizeSchema.parse(written.randomize);
     const named = ranges.payload?.at;
