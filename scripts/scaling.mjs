@@ -1,14 +1,13 @@
 // The figures of docs/scaling.md. Run it on an idle machine: node scripts/scaling.mjs [simulation|training|costs|ray]...
-import { mkdtempSync, rmSync } from "node:fs";
-import { availableParallelism, cpus, tmpdir } from "node:os";
+import { availableParallelism, cpus } from "node:os";
 import { once } from "node:events";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { median } from "../dist/src/core/numbers.js";
 import { Random } from "../dist/src/core/random.js";
 import { openEnvironment, train } from "../dist/src/index.js";
 import { resolveExperiment } from "../dist/src/workflows/experiment.js";
 import { rayAddress, startCluster } from "../test/support/ray-cluster.mjs";
+import { inScratchFolder } from "./bench/harness.mjs";
 
 const reach = fileURLToPath(new URL("../configs/experiments/so101-reach.yaml", import.meta.url));
 
@@ -36,7 +35,6 @@ async function simulate(experiment, { clockMs = () => performance.now(), ...opti
 
 /** Steps a second once updates are under way: the median over each 1,000 steps. */
 async function learn(experiment, { copies, processes, more = [] }) {
-  const out = mkdtempSync(join(tmpdir(), "reins-scaling-"));
   const stop = new AbortController();
   const rates = [];
   let [last, startMs] = [];
@@ -48,8 +46,9 @@ async function learn(experiment, { copies, processes, more = [] }) {
     if (ms > (startMs ??= ms) + 4000) stop.abort();
   }
   const set = [`copies=${copies}`, "sac.randomSteps=500", "evaluation.episodes=0", ...more];
-  await train(experiment, { out, set, processes, onProgress, signal: stop.signal, device: "cpu" });
-  rmSync(out, { recursive: true });
+  await inScratchFolder((out) =>
+    train(experiment, { out, set, processes, onProgress, signal: stop.signal, device: "cpu" }),
+  );
   return median(rates);
 }
 

@@ -1,5 +1,6 @@
 import { Option, type Command } from "commander";
 import { InputError } from "../core/errors.js";
+import { aligned } from "../monitor/columns.js";
 import type { SweepOptions } from "../workflows/sweep/sweep.js";
 import { printResult, repeated, report, wholeNumber } from "./flags.js";
 import { stopOnSignals } from "./stop-signals.js";
@@ -7,16 +8,6 @@ import { stopOnSignals } from "./stop-signals.js";
 interface Flags extends SweepOptions {
   readonly resume?: string;
   readonly json?: boolean;
-}
-
-function aligned(table: readonly string[][]): string[] {
-  const widths = table[0].map((_, column) => Math.max(...table.map((row) => row[column].length)));
-  return table.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column]))
-      .join("  ")
-      .trimEnd(),
-  );
 }
 
 async function sweepCommand(experiment: string | undefined, flags: Flags): Promise<void> {

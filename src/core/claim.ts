@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { constants } from "node:fs";
 import { open } from "node:fs/promises";
@@ -23,7 +23,7 @@ async function holdSocketName(name: string): Promise<Claim> {
  * process that is killed leaves nothing stale.
  */
 export async function claim(key: string): Promise<Claim | null> {
-  const name = `reins-${createHash("sha256").update(key).digest("hex")}`;
+  const name = `reins-${hash("sha256", key)}`;
   try {
     if (process.platform === "linux") return await holdSocketName(name);
     return await open(`/tmp/${name}`, constants.O_CREAT | constants.O_NONBLOCK | exclusiveLock, 0o444);

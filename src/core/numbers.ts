@@ -16,3 +16,8 @@ export function median(values: ArrayLike<number>): number {
   const sorted = Float64Array.from(values).sort();
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
+
+/** Rounds to three significant digits, which is enough for a person to read. */
+export function roughly(value: number): number {
+  return Number(value.toPrecision(3));
+}

@@ -1,3 +1,4 @@
+import { roughly } from "../core/numbers.js";
 import type { Reporter } from "../core/reporter.js";
 
 export interface ProgressOptions {
@@ -102,7 +103,7 @@ function grouped(value: number): string {
 }
 
 function rounded(value: number): string {
-  return Math.abs(value) >= 100 ? grouped(value) : String(Number(value.toPrecision(3)));
+  return Math.abs(value) >= 100 ? grouped(value) : String(roughly(value));
 }
 
 function duration(exactSeconds: number): string {

@@ -1,7 +1,7 @@
 // Each engine is timed in a process of its own, so that a driver which crashes, hangs, prints or keeps its memory does
 // no harm to the run.
 import { fork } from "node:child_process";
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { mkdir, readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { dirname } from "node:path";
@@ -28,7 +28,7 @@ const longestTrialMs = 180_000;
 export async function timeUpdate(candidate: Candidate, program: Program): Promise<number> {
   const { name, multiplyAdds } = heaviestGraph(program);
   const subject = JSON.stringify([reinsVersion, hostname(), candidate, [...program.variables], multiplyAdds]);
-  const path = cachePath("timings", createHash("sha256").update(subject).digest("hex").slice(0, 24));
+  const path = cachePath("timings", hash("sha256", subject).slice(0, 24));
   const remembered = Number(await readFile(path, "utf8").catch(() => ""));
   if (remembered > 0) return remembered;
 

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Config } from "../config/config.js";
 import { suggest } from "../config/nearest.js";
 import { InputError, ReinsError } from "../core/errors.js";
+import { aligned } from "../monitor/columns.js";
 import { poseValues } from "../robot/description/description.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
 import { Excitation } from "../robot/identification/excitation.js";
@@ -132,15 +133,9 @@ async function identify(options: IdentifyOptions): Promise<Driving<IdentifyResul
 
 export function describeFit(fit: Identified): string {
   const { headings, rows } = fitTable(fit);
-  const widths = headings.map((heading, at) => Math.max(heading.length, ...rows.map((row) => row[at].length)));
   const payload = fit.payloadKg === undefined ? "" : ` Payload: ${Math.round(1000 * fit.payloadKg)} g.`;
   return [
-    ...[headings, ...rows].map((row) =>
-      row
-        .map((cell, at) => cell.padEnd(widths[at]))
-        .join("  ")
-        .trimEnd(),
-    ),
+    ...aligned([headings, ...rows]),
     `Delay: ${Math.round(1000 * fit.delaySeconds)} ms.${payload}`,
     `Error on held-out moves: ${fit.errorBefore.toFixed(4)} before, ${fit.errorAfter.toFixed(4)} after. Plots: ${fit.report}`,
     `Next: reins train ${fit.experiment}`,

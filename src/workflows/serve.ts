@@ -1,18 +1,14 @@
 import type { Readable } from "node:stream";
 import type { Environment } from "../core/environment.js";
-import { InputError, messageOf } from "../core/errors.js";
+import { InputError } from "../core/errors.js";
 import { newToken } from "../core/token.js";
 import { parseAddress } from "../monitor/http/address.js";
 import { checkToken } from "../monitor/http/guard.js";
-import { readInputLines } from "../robot/loop/input-lines.js";
-import { LiveEnvironment } from "../robot/loop/live-environment.js";
 import type { SignalValues } from "../robot/loop/task-signals.js";
 import type { Fault } from "../safety/verdict.js";
-import { closingOnError } from "./connect.js";
 import type { TaskOptions, Trained } from "./connect-task.js";
 import { type LocalCode, isAddress, openEnvironment } from "./environments.js";
 import type { ExperimentInput } from "./experiment.js";
-import type { ServerSetup } from "./serving/server-thread.js";
 
 /** A Gymnasium id, an experiment or its file, a policy file for its task, or a function that opens any Environment. */
 export type Servable = string | ExperimentInput | ((copies: number) => Promise<Environment>);
@@ -58,10 +54,7 @@ export interface Serving {
   readonly close: () => Promise<ServeResult>;
 }
 
-type Listening = Pick<ServerSetup, "address" | "token">;
-
 const defaultPort = 7790;
-const faultCheckMs = 100;
 
 /** Offers an environment to clients of the step/reset protocol. With `robot`, it is that robot, behind the gate. */
 export async function serve(what: Servable | undefined, options: ServeOptions = {}): Promise<Serving> {
@@ -73,12 +66,14 @@ export async function serve(what: Servable | undefined, options: ServeOptions = 
   if (robot !== undefined) {
     if (typeof what === "function") throw new InputError("A robot's task comes from an experiment or a policy file.");
     const task = what === undefined ? null : await resolve(what, options);
+    const { serveRobot } = await import("./serving/serve-robot.js");
     return serveRobot(task, { ...options, robot, taskFile: task?.code.taskFile }, listening);
   }
   if (what === undefined) throw new InputError("Give a Gymnasium id or an experiment, or --robot FILE, or both.");
   if (options.arm || Object.keys(options.signals ?? {}).length > 0) {
     throw new InputError("--arm, --goal and --signal are for a robot. Add --robot FILE.");
   }
+  const { serveSimulation } = await import("./serving/serve-simulation.js");
   if (typeof what === "function") return serveSimulation(what, options, listening);
   const { source, code } = await resolve(what, options);
   const { python, report } = options;
@@ -102,101 +97,4 @@ async function resolve(
   const experiment = isAddress(what) ? null : await resolveExperiment(what, [], report);
   if (!experiment || experiment.code.served) throw new InputError("That is served already: connect to it directly.");
   return experiment;
-}
-
-async function serveSimulation(
-  open: (copies: number) => Promise<Environment>,
-  { linkTimeoutSeconds = 60 }: ServeOptions,
-  listening: Listening,
-): Promise<Serving> {
-  const { startServer } = await import("./serving/server.js");
-  const { name, admit } = await (await import("./serving/simulation-guest.js")).offerSimulation(open);
-  // A call can hold the saved state of thousands of copies.
-  const limits = { linkTimeoutSeconds, maxMessageBytes: 64 * 2 ** 20, callsPerSecond: 50_000 };
-  const server = await startServer({ ...listening, ...limits, cameras: [] }, admit);
-  const finished = server.ended.then(() => ({ fault: null }));
-  const refuse = (): never => {
-    throw new InputError(`${name} is served as a simulation, which has no operator.`);
-  };
-  const close = (): Promise<ServeResult> => {
-    server.close();
-    return finished;
-  };
-  const { token } = listening;
-  return {
-    name,
-    url: server.url,
-    token,
-    finished,
-    close,
-    fault: () => null,
-    stop: refuse,
-    arm: refuse,
-    setSignals: refuse,
-  };
-}
-
-async function serveRobot(
-  task: Trained | null,
-  options: ServeOptions & TaskOptions,
-  listening: Listening,
-): Promise<Serving> {
-  const { linkTimeoutSeconds = 2, input, report = () => {} } = options;
-  const { startServer } = await import("./serving/server.js");
-  const { served, cameras } = await (await import("./serving/open-robot.js")).openServedRobot(task, options);
-  const { robot } = served;
-  const callsPerSecond = Math.max(1000, 4 / robot.spec.periodSeconds!);
-  const setup = { ...listening, cameras, linkTimeoutSeconds, maxMessageBytes: 64 * 1024, callsPerSecond };
-  const server = await closingOnError(robot, () => startServer(setup, (name) => served.admit(name)));
-
-  let told: Fault | null = null;
-  const watch = setInterval(() => {
-    if (robot.fault && robot.fault !== told) report(`Stopped: ${robot.fault.message}\nSay "arm" when it is safe.`);
-    told = robot.fault;
-  }, faultCheckMs);
-
-  let closing: Promise<ServeResult> | undefined;
-  // The fault is read first, since closing sees clients off as lost.
-  const closeRobot = async (): Promise<ServeResult> => {
-    const { fault } = robot;
-    clearInterval(watch);
-    input?.destroy();
-    await robot.close().finally(() => server.close());
-    return { fault };
-  };
-  const beginClosing = (): Promise<ServeResult> => (closing ??= closeRobot());
-  const finished = server.ended.finally(beginClosing).then(beginClosing);
-
-  const setSignals = (values: Readonly<Record<string, unknown>>, unixSeconds?: unknown): void => {
-    if (!(robot instanceof LiveEnvironment)) throw new InputError("a robot with no task takes no signals.");
-    robot.setSignals(values as SignalValues, unixSeconds as number | undefined);
-  };
-  const stop = (reason = "the operator asked for a stop"): void => served.stop(reason);
-  const arm = (): Promise<void> => served.arm();
-  if (input) {
-    const armAloud = (): Promise<void> =>
-      arm().then(
-        () => report("Ready for a client's commands."),
-        (error: unknown) => report(messageOf(error)),
-      );
-    const message = ({ stamp, ...values }: Record<string, unknown>): void => setSignals(values, stamp);
-    void readInputLines(input, { words: { stop: () => stop(), arm: armAloud }, message, invalid: stop });
-  }
-  const close = (): Promise<ServeResult> =>
-    beginClosing().then(
-      () => finished,
-      () => finished,
-    );
-  const { token } = listening;
-  return {
-    name: robot.spec.name,
-    url: server.url,
-    token,
-    finished,
-    close,
-    fault: () => robot.fault,
-    stop,
-    arm,
-    setSignals,
-  };
 }

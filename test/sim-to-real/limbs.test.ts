@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { copiesToFit, limbsOf, shareCopies } from "../../src/robot/identification/model-fit.js";
+import { limbsOf, shareCopies } from "../../src/robot/identification/limbs.js";
+import { copiesToFit } from "../../src/robot/identification/model-fit.js";
 import { parseModel } from "../../src/robot/model/read.js";
 
 const limits = { joints: ["a1", "b1", "a2", "b2"].map((name) => ({ name })) };

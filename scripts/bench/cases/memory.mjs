@@ -1,8 +1,6 @@
 // Resident memory of a real run on Humanoid, with small networks so that replay fills quickly. Checkpoints are included.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { inScratchFolder } from "../harness.mjs";
 
 const [observations, actions] = [348, 17];
 const [warm, capacity, steps] = [20_000, 100_000, 200_000];
@@ -18,10 +16,10 @@ await train({ env: "Humanoid-v5", steps: ${steps}, sac, evaluation: { episodes: 
 });
 console.log(JSON.stringify(resident));`;
 
-export default function memory() {
-  const folder = mkdtempSync(join(tmpdir(), "reins-bench-"));
-  const output = execFileSync(process.execPath, ["--input-type=module", "-e", script, folder]);
-  rmSync(folder, { recursive: true });
+export default async function memory() {
+  const output = await inScratchFolder((folder) =>
+    execFileSync(process.execPath, ["--input-type=module", "-e", script, folder]),
+  );
   const resident = JSON.parse(output.toString());
   const raw = ((capacity - warm) * (2 * observations + actions + 2) * 4) / 2 ** 20;
   const grown = resident[capacity] - resident[warm];

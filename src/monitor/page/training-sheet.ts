@@ -85,7 +85,7 @@ function chartsOf(runs: readonly ShownRun[]): Chart[] {
   });
 }
 
-export function stepsOf({ scalars }: Pick<ShownRun, "scalars">): number {
+function stepsOf({ scalars }: Pick<ShownRun, "scalars">): number {
   return Math.max(0, ...[...scalars.values()].map(({ steps }) => steps.at(-1)!));
 }
 

@@ -1,7 +1,7 @@
 // Levenberg and Marquardt's method, with bounds, and a weak prior that keeps what the data cannot tell where it was.
 import type { Range } from "../../core/limits.js";
 import { clamp } from "../../core/numbers.js";
-import { difference, rms } from "./moves.js";
+import { difference, rms } from "./series.js";
 
 export interface Unknown {
   readonly start: number;

@@ -1,8 +1,9 @@
 // Names what would explain the gap between a recording and its simulation.
 import type { JointLimits, Limits } from "../../core/limits.js";
-import { median } from "../../core/numbers.js";
-import { deviation, difference, longestDelaySeconds, measuredOver, measuredUnit } from "./moves.js";
-import { type Move, regress, type Replayed, rms, simulatedOver, sizeOf } from "./moves.js";
+import { median, roughly } from "../../core/numbers.js";
+import { Comparison, leastMotion } from "./comparison.js";
+import { measuredUnit, type Move, type Replayed } from "./moves.js";
+import { deviation, difference } from "./series.js";
 
 export interface Mistake {
   readonly kind: "flipped sign" | "swapped joints" | "wrong units" | "offset" | "extra delay";
@@ -13,34 +14,17 @@ export interface Mistake {
 }
 
 // Each threshold is above what a healthy hobby arm shows. Distances are for a joint whose size is 1.
-const leastMotion = 0.01;
 /** Two degrees, which is more than the sag under a usual load. */
 const leastOffset = 0.035;
 /** A bus and a servo add a little, and a driver may spread each step over a tick. */
 const leastDelaySeconds = ({ rate }: Limits): number => Math.max(0.03, 0.015 + 0.5 / rate);
 /** A soft joint that is moved quickly falls short of its command, but not by this factor. */
 const leastFactor = 1.6;
-/** A joint follows a path if no more than this share of its motion is left over. */
-const mostUnexplained = 0.35;
-/** A rough match at a few ticks and delays, which any joint that follows a path passes. */
-const glance = { ticks: 256, delays: 50, mostUnexplained: 0.7 };
 
 const knownFactors = {
   rad: { degrees: 180 / Math.PI, "steps of a 4096-step encoder": 2048 / Math.PI, turns: 0.5 / Math.PI },
   m: { centimetres: 100, millimetres: 1000 },
 };
-
-/** How well measurements are explained by one simulated joint, scaled, shifted and `lateSeconds` behind. */
-interface Match {
-  readonly lateSeconds: number;
-  readonly simulated: Float64Array;
-  readonly scale: number;
-  readonly rest: number;
-}
-
-function show(value: number): string {
-  return String(Number(value.toPrecision(3)));
-}
 
 function wrongUnits({ name, unit }: JointLimits, factor: number): Mistake {
   const isNear = (known: number): boolean => Math.abs(Math.log(factor / known)) < 0.2;
@@ -50,7 +34,7 @@ function wrongUnits({ name, unit }: JointLimits, factor: number): Mistake {
       return isNear(1 / known) ? `It seems to take its commands as ${other}, where Reins sends ${unit}.` : [];
     },
   );
-  const message = `"${name}" measures ${show(factor)} times what it does in simulation. ${cause}`;
+  const message = `"${name}" measures ${roughly(factor)} times what it does in simulation. ${cause}`;
   return { kind: "wrong units", joints: [name], value: factor, message };
 }
 
@@ -75,80 +59,6 @@ export function mendUnits(moves: readonly Move[], limits: Limits, joints: readon
     const message = `"${name}" has commands far outside its range of ${low} to ${high} ${unit}. ${cause}`;
     return [{ kind: "wrong units", joints: [name], ...(factor && { value: factor }), message }];
   });
-}
-
-function delaysToTry(count: number): number[] {
-  return Array.from({ length: count }, (_, at) => (at / count) * longestDelaySeconds);
-}
-
-function glimpseOf(values: Float64Array): Float64Array {
-  const length = Math.min(glance.ticks, values.length);
-  return new Float64Array(length).map((_, at) => values[Math.floor((at * values.length) / length)]);
-}
-
-class Comparison {
-  readonly measured: Float64Array;
-  readonly joint: JointLimits;
-  readonly size: number;
-  /** With its own simulated self: as it is, and at the delay that suits best. */
-  readonly prompt: Match;
-  readonly own: Match;
-  readonly followsOwn: boolean;
-  /** From its own simulated self. */
-  readonly distance: number;
-  #glimpses: Float64Array[] | undefined;
-
-  constructor(
-    private readonly moves: readonly Move[],
-    private readonly paths: Replayed,
-    limits: Limits,
-    readonly index: number,
-  ) {
-    this.joint = limits.joints[index];
-    this.size = sizeOf(this.joint);
-    this.measured = measuredOver(moves, index);
-    this.prompt = this.#matchAt(index, 0);
-    const best = this.bestMatch(index);
-    // On a steady ramp any delay fits as well as none, and half a swing's delay looks like a flipped sign.
-    this.own = best.rest < 0.7 * this.prompt.rest ? best : this.prompt;
-    this.followsOwn = this.follows(this.own);
-    this.distance = this.distanceFrom(this);
-  }
-
-  #matchAt(source: number, lateSeconds: number): Match {
-    const simulated = simulatedOver(this.moves, this.paths, source, lateSeconds);
-    const { scale, rest } = regress(simulated, this.measured);
-    return { lateSeconds, simulated, scale, rest: rms(rest) };
-  }
-
-  /** The first that is nearly the best, since a motion that repeats fits again a period later. */
-  bestMatch(source: number): Match {
-    const delays = delaysToTry(200);
-    const rests = delays.map((delay) => this.#matchAt(source, delay).rest);
-    const goodEnough = 1.5 * Math.min(...rests) + 0.001 * this.size;
-    let at = rests.findIndex((rest) => rest <= goodEnough);
-    while (rests[at + 1] < rests[at]) at++;
-    return this.#matchAt(source, delays[at]);
-  }
-
-  /** Spares most pairs of joints a `bestMatch`, whose time grows with the recording. */
-  mayFollow(other: Comparison): boolean {
-    other.#glimpses ??= delaysToTry(glance.delays).map((delay) =>
-      glimpseOf(simulatedOver(this.moves, this.paths, other.index, delay)),
-    );
-    const measured = glimpseOf(this.measured);
-    const mostRest = glance.mostUnexplained * deviation(measured);
-    return other.#glimpses.some((simulated) => rms(regress(simulated, measured).rest) <= mostRest);
-  }
-
-  follows({ simulated, rest }: Match): boolean {
-    return deviation(simulated) > leastMotion * this.size && rest < mostUnexplained * deviation(this.measured);
-  }
-
-  /** The root mean square distance from a simulated joint, with nothing adjusted. */
-  distanceFrom(other: Comparison): number {
-    return rms(difference(this.measured, other.prompt.simulated));
-  }
 }
 
 function areSwapped(a: Comparison, b: Comparison): boolean {
@@ -187,7 +97,7 @@ function offsetMistakes({ joint, measured, own, size }: Comparison, factors: rea
   const factor = factors.find((it) => Math.abs(median(measured) / it - median(own.simulated)) < leastOffset * size);
   if (factor !== undefined) return [wrongUnits(joint, factor)];
   if (mayBeGrasp) return [];
-  const amount = `${show(Math.abs(offset))} ${measuredUnit(joint)} ${offset > 0 ? "above" : "below"}`;
+  const amount = `${roughly(Math.abs(offset))} ${measuredUnit(joint)} ${offset > 0 ? "above" : "below"}`;
   const message = `"${joint.name}" stays ${amount} its simulation. Check its zero, or look for a load that the model lacks.`;
   return [{ kind: "offset", joints: [joint.name], value: offset, message }];
 }

@@ -1,12 +1,12 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Limits } from "../../core/limits.js";
-import { lineage } from "../model/kinematics.js";
 import type { RobotModel } from "../model/model.js";
 import type { Rig } from "../simulation/rig.js";
 import { fitLeastSquares, type Unknown } from "./least-squares.js";
-import { type JointVariant, replayInModel, type Variant } from "./model-replay.js";
-import { compared, difference, joined, longestDelaySeconds, type Move, rms, sampled, sizeOf } from "./moves.js";
+import { shareCopies } from "./limbs.js";
+import { replayInModel, type Variant } from "./model-replay.js";
+import { compared, longestDelaySeconds, type Move, sampled, sizeOf } from "./moves.js";
 import { mostBacklash } from "./response.js";
+import { difference, joined, rms } from "./series.js";
 
 export interface ModelFit {
   readonly best: Variant;
@@ -27,43 +27,9 @@ export function handOf({ joints }: Limits, model: RobotModel): string | undefine
   return site?.name ?? (model.bodies[body].name || undefined);
 }
 
-/** Groups `joints` so that no two groups hang from one joint. A base that floats makes them all one. */
-export function limbsOf({ joints: limits }: Limits, model: RobotModel, joints: readonly number[]): number[][] {
-  const roots = joints.map((joint) =>
-    lineage(model, model.joints.find(({ name }) => name === limits[joint].name)!.body).findLast((link) =>
-      model.joints.some(({ body }) => body === link),
-    ),
-  );
-  return [...new Set(roots)].map((root) => joints.filter((_, at) => roots[at] === root));
-}
-
-/** One for the candidate, and one for a nudge to each unknown. Limbs do not move each other, so they share copies. */
+/** One for the candidate, and one for a nudge to each unknown. Limbs share them. */
 export function copiesToFit(limbs: readonly number[][]): number {
   return 1 + sharedUnknowns + unknownsPerJoint * Math.max(...limbs.map(({ length }) => length));
-}
-
-/**
- * The fewest variants that between them show each limb of each candidate, and for each candidate and limb, which of
- * them does.
- */
-export function shareCopies(
-  candidates: readonly Variant[],
-  limbs: readonly number[][],
-): { variants: Variant[]; places: number[][] } {
-  const variants: (Variant & { joints: Map<number, JointVariant> })[] = [];
-  const places = candidates.map(({ delaySeconds, payloadKg, joints }) =>
-    limbs.map((limb) => {
-      const hasRoom = (it: Variant): boolean =>
-        it.delaySeconds === delaySeconds &&
-        it.payloadKg === payloadKg &&
-        limb.every((joint) => !it.joints.has(joint) || isDeepStrictEqual(it.joints.get(joint), joints.get(joint)));
-      if (!variants.some(hasRoom)) variants.push({ delaySeconds, payloadKg, joints: new Map() });
-      const place = variants.findIndex(hasRoom);
-      for (const joint of limb) variants[place].joints.set(joint, joints.get(joint)!);
-      return place;
-    }),
-  );
-  return { variants, places };
 }
 
 /** Finds the variant of the rig's model that best repeats `moves` on the joints of `limbs`. */

@@ -1,7 +1,7 @@
 // From a fit to an experiment's `randomize`. A range is twice the fit's standard error either way, and never narrow,
 // since a robot changes as it warms up and wears.
 import type { Limits, Range } from "../../core/limits.js";
-import { clamp } from "../../core/numbers.js";
+import { clamp, roughly } from "../../core/numbers.js";
 import { jointRanges, type Randomization } from "../simulation/randomization.js";
 import type { ModelFit } from "./model-fit.js";
 import type { JointVariant } from "./model-replay.js";
@@ -14,7 +14,7 @@ const mostFactor = 2;
 const leastBacklashMargin = 0.004;
 
 function rounded(low: number, high: number): Range {
-  return [Number(low.toPrecision(3)), Number(high.toPrecision(3))];
+  return [roughly(low), roughly(high)];
 }
 
 function between(low: number, high: number, margin: number, most: number): Range {

@@ -1,8 +1,9 @@
 // A joint on its own, with no model: a delay, backlash, and then a lag of the second order.
 import type { Limits } from "../../core/limits.js";
 import { fitLeastSquares } from "./least-squares.js";
-import { blankPath, delivered, joined, longestDelaySeconds, measuredOver } from "./moves.js";
-import { type Move, type Path, regress, rms, sampled, sizeOf } from "./moves.js";
+import { blankPath, delivered, longestDelaySeconds, measuredOver } from "./moves.js";
+import { type Move, type Path, sampled, sizeOf } from "./moves.js";
+import { joined, regress, rms } from "./series.js";
 
 export interface Response {
   readonly delaySeconds: number;

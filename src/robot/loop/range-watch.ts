@@ -1,3 +1,4 @@
+import { roughly } from "../../core/numbers.js";
 import type { Policy } from "../../core/policy.js";
 import type { Reporter } from "../../core/reporter.js";
 
@@ -16,12 +17,8 @@ export interface Excursion {
 const marginShare = 0.05;
 const leastMargin = 0.01;
 
-function show(value: number): number {
-  return Number(value.toPrecision(3));
-}
-
 export function describeExcursion({ name, unit, furthest, low, high }: Excursion): string {
-  return `"${name}" reached ${`${show(furthest)} ${unit}`.trim()}, and training saw ${show(low)} to ${show(high)}`;
+  return `"${name}" reached ${`${roughly(furthest)} ${unit}`.trim()}, and training saw ${roughly(low)} to ${roughly(high)}`;
 }
 
 /** Notices where a policy is asked about what it never saw. Only an observation's first excursion allocates. */

@@ -19,7 +19,7 @@ import type {
 } from "./messages.js";
 import type { CheckResult } from "./policy-check-thread.js";
 
-export const defaultControlPort = 7780;
+const defaultControlPort = 7780;
 const sampleSeconds = 0.04;
 
 export interface ControlOptions {

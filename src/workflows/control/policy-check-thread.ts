@@ -1,5 +1,5 @@
 // Compiles one policy, checks that it can take the running one's place, and keeps it for the next start.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { parentPort, workerData } from "node:worker_threads";
 import { InputError, messageOf } from "../../core/errors.js";
@@ -67,7 +67,7 @@ async function check(setup: CheckSetup): Promise<CheckResult> {
   checkSpeed(policy, setup.limits.rate);
   await replaceFile(setup.keptPath, setup.bytes);
   const { network, trainedRange } = policy;
-  return { network, trainedRange, sha256: createHash("sha256").update(setup.bytes).digest("hex") };
+  return { network, trainedRange, sha256: hash("sha256", setup.bytes) };
 }
 
 const result = await check(workerData as CheckSetup).catch((error: unknown) => ({ refusal: messageOf(error) }));

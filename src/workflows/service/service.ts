@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import type { Policy } from "../../core/policy.js";
 import { decodePolicy } from "../../policy/file.js";
@@ -36,22 +36,18 @@ export interface Service extends PolicyRun {
 
 type Log = (entry: LogEntry) => void;
 
-function sha256Of(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex");
-}
-
 /** A swapped policy outlives a restart, until the file that it replaced is itself changed. */
 async function latestPolicy(
   path: string,
   state: StateFolder,
 ): Promise<{ policy: Policy; path: string; sha256: string; keptPath: string }> {
   const named = await readPolicyFile(path);
-  const keptPath = state.file(`swapped-for-${sha256Of(named.bytes).slice(0, 16)}.onnx`);
+  const keptPath = state.file(`swapped-for-${hash("sha256", named.bytes).slice(0, 16)}.onnx`);
   for (const name of readdirSync(state.path)) {
     if (/^swapped-for-[\da-f]{16}\.onnx$/.test(name) && state.file(name) !== keptPath) rmSync(state.file(name));
   }
   const file = existsSync(keptPath) ? await readPolicyFile(keptPath) : named;
-  return { policy: decodePolicy(file.bytes, file.path), path: file.path, sha256: sha256Of(file.bytes), keptPath };
+  return { policy: decodePolicy(file.bytes, file.path), path: file.path, sha256: hash("sha256", file.bytes), keptPath };
 }
 
 /** The loop has ticked and the server has taken the last sample, which together are the service's health. */

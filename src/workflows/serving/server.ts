@@ -3,6 +3,8 @@ import { startWorker } from "../../core/worker.js";
 import { type Answer, answers, calls, type DecodedCall, type Guest } from "./calls.js";
 import type { FromServerThread, ServerSetup, ToServerThread } from "./server-thread.js";
 
+export type Listening = Pick<ServerSetup, "address" | "token">;
+
 export interface Server {
   readonly url: string;
   /** Settles once the thread has ended and every client has been seen off. It rejects if the thread failed. */

@@ -2,8 +2,9 @@
 import type { Limits } from "../../core/limits.js";
 import type { Chart, Line } from "../../monitor/page/content.js";
 import { Thinner } from "../../monitor/page/thinning.js";
-import { compared, difference, measuredOver, measuredUnit } from "../../robot/identification/moves.js";
-import { type Move, type Replayed, rms, sampled, simulatedOver } from "../../robot/identification/moves.js";
+import { compared, measuredOver, measuredUnit } from "../../robot/identification/moves.js";
+import { type Move, type Replayed, sampled, simulatedOver } from "../../robot/identification/moves.js";
+import { difference, rms } from "../../robot/identification/series.js";
 
 /** Shared between the joints. */
 const mostRows = 40_000;

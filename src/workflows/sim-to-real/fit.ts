@@ -1,12 +1,14 @@
 import { InputError } from "../../core/errors.js";
 import { median } from "../../core/numbers.js";
 import type { RobotFile } from "../../robot/description/robot-file.js";
-import { copiesToFit, fitModel, limbsOf } from "../../robot/identification/model-fit.js";
+import { limbsOf } from "../../robot/identification/limbs.js";
+import { copiesToFit, fitModel } from "../../robot/identification/model-fit.js";
 import { asModelled } from "../../robot/identification/model-replay.js";
-import { isExercised, measuredUnit, type Move, type Replayed, rms } from "../../robot/identification/moves.js";
+import { isExercised, measuredUnit, type Move, type Replayed } from "../../robot/identification/moves.js";
 import { windowSeconds, windowsOf } from "../../robot/identification/moves.js";
 import { rangesAroundModel, rangesAroundResponses } from "../../robot/identification/ranges.js";
 import { fitResponse, plainResponse, respond, type Response } from "../../robot/identification/response.js";
+import { rms } from "../../robot/identification/series.js";
 import { readModel } from "../../robot/model/read.js";
 import type { Randomization } from "../../robot/simulation/randomization.js";
 import type { OpenOptions } from "../drivers.js";
