@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DriverOptions, DriverSetup } from "../../src/config/driver-setup.js";
+import type { DriverOptions } from "../../src/config/driver-setup.js";
 import type { Clock } from "../../src/core/clock.js";
 import {
   createRobotState,
@@ -10,6 +10,7 @@ import {
   type SafeCommand,
 } from "../../src/core/driver.js";
 import { ReinsError } from "../../src/core/errors.js";
+import { jointModes } from "../../src/core/limits.js";
 import { diagnosticsOf } from "./commands/diagnostics.js";
 import { openOutput, type Output } from "./commands/outputs.js";
 import { Rivals } from "./commands/rivals.js";
@@ -17,7 +18,7 @@ import { Connection } from "./link/connection.js";
 import { Link } from "./link/link.js";
 import { idlePatienceSeconds } from "./link/transport.js";
 import { field, timeMessage, types } from "./messages.js";
-import { odometrySignals, parseSettings, type RosSettings } from "./settings.js";
+import { odometrySignals, type RosSettings } from "./settings.js";
 import { JointStates } from "./state/joint-states.js";
 import { NetworkClock } from "./state/network-clock.js";
 import { Odometry } from "./state/odometry.js";
@@ -29,10 +30,6 @@ const diagnosticsSeconds = 1;
 const resetTimeoutSeconds = 60;
 /** For state from before a reset to drain out of the bridge. */
 const resetSettleSeconds = 0.25;
-
-export async function openRosDriver(setup: DriverSetup, options: DriverOptions = {}): Promise<RosDriver> {
-  return RosDriver.open(parseSettings(setup), options);
-}
 
 /** A ROS 1 or ROS 2 robot, through rosbridge. Its output is "off" when nothing is published to its controllers. */
 export class RosDriver implements Driver {
@@ -81,7 +78,7 @@ export class RosDriver implements Driver {
   }
 
   get spec(): DriverSpec {
-    const measures = (["position", "velocity", "effort"] as const).filter((quantity) => this.#inbox.has(quantity));
+    const measures = jointModes.filter((quantity) => this.#inbox.has(quantity));
     // Forward controllers keep their last command for ever, so only the robot file can vouch for a timeout.
     return { type: "ros", physical: true, measures, commandTimeoutSeconds: null };
   }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { quantity } from "../../src/config/units.js";
 import { ReinsError } from "../../src/core/errors.js";
+import { median } from "../../src/core/numbers.js";
 import { type Link, wireSeconds } from "./link.js";
 
 /** What one tick asks of a link. */
@@ -35,7 +36,7 @@ export async function timeCycle(cycle: Cycle): Promise<CycleTiming> {
     await cycle.read();
     seconds.push(link.nowSeconds() - start);
   }
-  const roundTripSeconds = seconds.sort((a, b) => a - b)[samples >> 1];
+  const roundTripSeconds = median(seconds);
   return {
     roundTripSeconds,
     highestRate: Math.floor(linkShare / (roundTripSeconds + wireSeconds(writeBytes, link.baud))),

@@ -1,4 +1,3 @@
-import type { Driver } from "../core/driver.js";
 import type { Limits } from "../core/limits.js";
 import type { Reporter } from "../core/reporter.js";
 import type { Config } from "./config.js";
@@ -15,6 +14,3 @@ export interface DriverSetup {
 export interface DriverOptions {
   readonly report?: Reporter | undefined;
 }
-
-/** Connects, with output off. */
-export type OpenDriver = (setup: DriverSetup, options: DriverOptions) => Promise<Driver>;

@@ -1,5 +1,7 @@
+export const jointModes = ["position", "velocity", "effort"] as const;
+
 /** What a joint's command means. */
-export type JointMode = "position" | "velocity" | "effort";
+export type JointMode = (typeof jointModes)[number];
 
 export type Range = readonly [low: number, high: number];
 

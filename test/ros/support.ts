@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, onTestFinished, vi } from "vitest";
 import { WebSocketServer } from "ws";
-import { openRosDriver } from "../../adapters/ros/driver.js";
+import { RosDriver } from "../../adapters/ros/driver.js";
 import { parseSettings } from "../../adapters/ros/settings.js";
 import { VirtualBridge } from "../../adapters/ros/virtual/bridge.js";
 import { VirtualRosRobot } from "../../adapters/ros/virtual/robot.js";
@@ -151,7 +151,7 @@ export async function twoLinkBridge(version = 2) {
 /** Opens the driver, with what it takes to tick it by hand. */
 export async function connectTo(bridge, settings = {}, robot = twoLink) {
   const reports = [];
-  const driver = await openRosDriver(loadRobot(rosRobot(bridge.url, settings, robot)), {
+  const driver = await RosDriver.open(parseSettings(loadRobot(rosRobot(bridge.url, settings, robot))), {
     report: (line) => reports.push(line),
   });
   onTestFinished(() => driver.close());

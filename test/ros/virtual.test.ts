@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { openRosDriver } from "../../adapters/ros/driver.js";
+import { RosDriver } from "../../adapters/ros/driver.js";
+import { parseSettings } from "../../adapters/ros/settings.js";
 import { Connection } from "../../adapters/ros/link/connection.js";
 import { packagePath } from "../../src/core/package.js";
 import { diagnose } from "../../src/workflows/doctor.js";
@@ -21,6 +22,7 @@ const mixed = {
     { kind: "gripper", topic: "/follower/gripper_controller/gripper_cmd", joints: ["elbow"], maxEffort: 2 },
   ],
 };
+const parallel = { ...mixed, commands: [mixed.commands[0], { ...mixed.commands[1], parallel: true }] };
 const driving = { odometry: "/base/odom", commands: [{ kind: "twistStamped", topic: "/base/cmd_vel" }] };
 
 function urdfOf(type, names) {
@@ -34,11 +36,11 @@ function urdfOf(type, names) {
 
 for (const [name, settings] of [
   ["ROS 1 with a forward controller", { version: 1 }],
-  ["ROS 2 with a trajectory and a gripper, in simulated time", { ...mixed, clock: "/clock" }],
+  ["ROS 2 with a trajectory and a parallel gripper, in simulated time", { ...parallel, clock: "/clock" }],
 ]) {
   driverContract(name, async () => {
     const file = loadRobot((await serveIdeal(settings)).file);
-    return { driver: await openRosDriver(file), limits: file.limits };
+    return { driver: await RosDriver.open(parseSettings(file), {}), limits: file.limits };
   });
 }
 
@@ -85,7 +87,7 @@ describe.each([1, 2])("ROS %i", (version) => {
     expect(robot.driver.value).toEqual({ type: "ros", url, ...mixed, state: "/follower/joint_states", commands });
     expect(robot.limits.joints.map(({ name }) => name)).toEqual(["shoulder", "elbow"]);
     expect(readFileSync(join(out, "robot.urdf"), "utf8")).toBe(urdf);
-    const driver = await openRosDriver(robot);
+    const driver = await RosDriver.open(parseSettings(robot), {});
     onTestFinished(() => driver.close());
     await eventually(() => expect((driver.read(0), driver.state.fault)).toBeNull());
     await expect(initRosRobot(url, { out })).rejects.toThrow(/already exists/);
@@ -97,6 +99,12 @@ describe.each([1, 2])("ROS %i", (version) => {
     expect(limits).toMatchObject({ base: rover.base, commandTimeout: { seconds: 0.5 } });
     expect(driver.value).toMatchObject(driving);
   });
+});
+
+test("init tells a parallel gripper by its controller", async () => {
+  const { url } = await serveIdeal(parallel, twoLink, { urdf: urdfOf("revolute", ["shoulder", "elbow"]) });
+  const robot = loadRobot((await initRosRobot(url, { out: scratchFolder() })).robot);
+  expect(robot.driver.value.commands[1]).toMatchObject({ kind: "gripper", parallel: true });
 });
 
 test("init says what it lacks, and leaves nothing behind", async () => {

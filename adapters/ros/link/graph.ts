@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JointMode } from "../../../src/core/limits.js";
+import { type JointMode, jointModes } from "../../../src/core/limits.js";
 import { portableType, type RosVersion } from "../messages.js";
 import type { Connection } from "./connection.js";
 
@@ -11,7 +11,7 @@ const controllerSchema = z.object({
   type: z.string().default(""),
   is_chained: z.boolean().default(false),
 });
-const modeSchema = z.enum(["position", "velocity", "effort"]);
+const modeSchema = z.enum(jointModes);
 
 export type ControllerState = z.output<typeof controllerSchema>;
 

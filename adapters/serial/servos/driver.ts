@@ -7,6 +7,7 @@ import {
   type RobotState,
   type SafeCommand,
 } from "../../../src/core/driver.js";
+import { jointModes } from "../../../src/core/limits.js";
 import type { Reporter } from "../../../src/core/reporter.js";
 import type { Connect } from "../link.js";
 import { attempts, budgetReads, type ReadBudget } from "../timing.js";
@@ -17,7 +18,7 @@ import { describeAbsence, takeInventory } from "./inventory.js";
 import { Readings } from "./readings.js";
 import { joinServos, type ServoJoint } from "./servo-joint.js";
 import type { BusSettings } from "./settings.js";
-import { jointModes, turnTorqueOff, turnTorqueOn } from "./torque.js";
+import { turnTorqueOff, turnTorqueOn } from "./torque.js";
 
 /** A servo unheard for this long may have restarted, or tripped its watchdog. */
 const suspectAfterSeconds = 0.1;

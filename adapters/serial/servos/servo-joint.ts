@@ -134,7 +134,7 @@ export class ServoJoint {
 }
 
 /** How a servo's registers differ from a calibration, or null if they do not. */
-export function calibrationMismatch(family: Family, servo: ServoInfo, calibration: ServoCalibration): string | null {
+function calibrationMismatch(family: Family, servo: ServoInfo, calibration: ServoCalibration): string | null {
   const expected = `offset ${calibration.homing_offset}, range ${calibration.range_min} to ${calibration.range_max}`;
   const found = `offset ${offsetInForce(family, servo)}, range ${servo.minPosition} to ${servo.maxPosition}`;
   return expected === found ? null : `the file has ${expected}, but servo ${servo.id} has ${found}`;

@@ -1,12 +1,10 @@
 import { ReinsError } from "../../../src/core/errors.js";
-import type { JointMode } from "../../../src/core/limits.js";
+import { jointModes } from "../../../src/core/limits.js";
 import { clamp } from "../../../src/core/numbers.js";
 import { idsOf, listIds, type ServoBus } from "./bus.js";
 import { goalRegister, nearestTurn, radiansPerTick, watchdogUnitSeconds, withinTurn } from "./family.js";
 import { describeAbsence, findServos } from "./inventory.js";
 import { gripperOf, type ServoJoint } from "./servo-joint.js";
-
-export const jointModes: readonly JointMode[] = ["position", "velocity", "effort"];
 
 /** How far a servo may be from its first goal, as on a hard stop a little past its range: 5 degrees. */
 const largestFirstStepTicks = 57;

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { pictureFormatOf } from "../../core/camera.js";
 import { InputError } from "../../core/errors.js";
-import type { JointMode } from "../../core/limits.js";
+import { type JointMode, jointModes } from "../../core/limits.js";
 import type { Reporter } from "../../core/reporter.js";
 import { copyTick, createTick, type RecordingSetup, type Tick } from "../recording/episode.js";
 import { EpisodeTime, headerRecord } from "../recording/messages.js";
@@ -10,7 +10,6 @@ import { type Bag, type BagMessage, decodeImage, decodeJointState } from "./bag-
 import type { Importable, ImportSink } from "./import-sink.js";
 import { type JointScale, unscaled } from "./scales.js";
 
-const quantities = ["position", "velocity", "effort"] as const;
 /** A longer silence, as when recording was paused, starts a new episode. */
 const longestGapNanos = 5_000_000_000n;
 
@@ -86,7 +85,7 @@ export class BagDataset implements Importable {
     this.setup = {
       robot: { name: "robot", rate, joints },
       source: basename(resolve(path)),
-      measures: quantities.filter((quantity) => measures.has(quantity)),
+      measures: jointModes.filter((quantity) => measures.has(quantity)),
       signals: {},
       cameras: this.#cameraTopics.map((topic) => topic.replaceAll(/^\/|\/compressed$/g, "").replaceAll("/", "_")),
     };
@@ -177,7 +176,7 @@ export class BagDataset implements Importable {
       }
       const state = decodeJointState(message);
       for (const [at, name] of state.names.entries()) {
-        const given = quantities.filter((quantity) => Number.isFinite(state[quantity][at]));
+        const given = jointModes.filter((quantity) => Number.isFinite(state[quantity][at]));
         if (this.#commandTopics.includes(topic) && given.length > 0) found.modes.set(name, given[0]);
         if (topic !== this.#topic) continue;
         for (const quantity of given) found.measures.add(quantity);

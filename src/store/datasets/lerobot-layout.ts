@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { episodeOutcomes } from "../recording/episode.js";
 
 /** The names of features and files in a LeRobotDataset v3.0. */
 export const keys = {
@@ -38,7 +39,7 @@ export const notesSchema = z.object({
   joints: z.record(z.string(), z.object({ unit: z.enum(["rad", "m"]), zero: z.number(), step: z.number() })),
   /** The sizes of the signals that make up the environment's state, in order. */
   signals: z.record(z.string(), z.int().min(0)),
-  episodes: z.array(z.object({ file: z.string(), outcome: z.enum(["success", "failure", "unmarked", "cut"]) })),
+  episodes: z.array(z.object({ file: z.string(), outcome: z.enum(episodeOutcomes) })),
 });
 
 export type Notes = z.output<typeof notesSchema>;

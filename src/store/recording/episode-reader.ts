@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { InputError } from "../../core/errors.js";
-import { type CameraFrame, copyObservation, copyTick, createTick } from "./episode.js";
+import { jointModes } from "../../core/limits.js";
+import { type CameraFrame, copyObservation, copyTick, createTick, episodeOutcomes } from "./episode.js";
 import type { EpisodeHeader, EpisodeOutcome, Observation, Tick } from "./episode.js";
 import { McapFile } from "./mcap-reader.js";
 import { decodeFrame, endRecord, episodeMessages, EpisodeTime, formatVersion, headerRecord } from "./messages.js";
@@ -9,9 +10,7 @@ const setupSchema = z.object({
   robot: z.looseObject({
     name: z.string(),
     rate: z.number().positive(),
-    joints: z.array(
-      z.looseObject({ name: z.string(), unit: z.enum(["rad", "m"]), mode: z.enum(["position", "velocity", "effort"]) }),
-    ),
+    joints: z.array(z.looseObject({ name: z.string(), unit: z.enum(["rad", "m"]), mode: z.enum(jointModes) })),
   }),
   source: z.string(),
   measures: z.array(z.enum(["position", "velocity", "effort", "load", "temperature"])),
@@ -19,7 +18,7 @@ const setupSchema = z.object({
   cameras: z.array(z.string()),
 });
 
-const outcomeSchema = z.enum(["success", "failure", "unmarked", "cut"]).catch("cut");
+const outcomeSchema = z.enum(episodeOutcomes).catch("cut");
 
 export type EpisodeEvent =
   | { readonly kind: "tick"; readonly tick: Tick }

@@ -39,7 +39,8 @@ export interface EpisodeStart {
 export type EpisodeHeader = RecordingSetup & EpisodeStart;
 
 /** "cut" is an episode that ended by accident: a kill, a full disk. */
-export type EpisodeOutcome = "success" | "failure" | "unmarked" | "cut";
+export const episodeOutcomes = ["success", "failure", "unmarked", "cut"] as const;
+export type EpisodeOutcome = (typeof episodeOutcomes)[number];
 
 /** "guard" is Reins itself: braking, holding or approaching slowly. A recording stores the index. */
 export const commanders = ["guard", "human", "policy", "script"] as const;

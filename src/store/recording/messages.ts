@@ -1,5 +1,6 @@
 import { CdrReader, CdrWriter } from "@foxglove/cdr";
 import type { Quantity } from "../../core/driver.js";
+import { jointModes } from "../../core/limits.js";
 import { type CameraFrame, commanders, type Observation, type RecordingSetup, type Tick } from "./episode.js";
 import { arraySchema, jointStateSchema, type MessageSchema, tickSchema } from "./schemas.js";
 
@@ -137,13 +138,12 @@ export interface EpisodeMessages {
 }
 
 export function episodeMessages({ robot: { joints }, measures, signals, cameras }: RecordingSetup): EpisodeMessages {
-  const lists = ["position", "velocity", "effort"] as const;
   const measured = (quantity: Quantity): boolean[] => joints.map(() => measures.includes(quantity));
   const jointState = <Source>(name: string): FixedMessage<Source> =>
     new FixedMessage<Source>(`/reins/${name}`, jointStateSchema).addNames(joints.map((joint) => joint.name));
 
   const state = jointState<Observation>("joint_states");
-  for (const list of lists) state.addNumbers(measured(list), (observation) => observation[list]);
+  for (const list of jointModes) state.addNumbers(measured(list), (observation) => observation[list]);
   const signalNames = Object.keys(signals);
   const signalMessages = topicNames(signalNames).map((topic, at) => {
     const name = signalNames[at];
@@ -153,7 +153,7 @@ export function episodeMessages({ robot: { joints }, measures, signals, cameras 
   });
   const commands = (["requested", "applied"] as const).map((command) => {
     const message = jointState<Tick>(command);
-    for (const list of lists) {
+    for (const list of jointModes) {
       const inMode = joints.map(({ mode }) => mode === list);
       message.addNumbers(inMode, (tick) => tick[command]);
     }
