@@ -109,6 +109,7 @@ export interface CollisionModel {
   readonly reach: readonly number[];
   /**
    * Writes each pair's gap in metres, negative where they overlap, with the joints at `position`.
+   * A wide gap may be understated, and none is ever overstated.
    * Keeps no state between calls, so that many gates can share one model, and allocates nothing.
    */
   measureGaps(position: Float64Array, gaps: Float64Array): void;

@@ -159,7 +159,7 @@ describe("capsules", () => {
     });
   });
 
-  test("the gap between two links is the least distance between their points", () => {
+  test("the gap between two links is the least distance between their points, up to 10 cm", () => {
     const collisions = createCollisionModel(so101, so101Limits);
     const random = new Random(2);
     const pointsAlong = (name, position) =>
@@ -191,7 +191,7 @@ describe("capsules", () => {
         ([name]) => !name.endsWith("table"),
       )) {
         const [first, second] = pair.split(" and ").map((name) => pointsAlong(name, position));
-        expect(Math.min(...first.flatMap((a) => second.map((b) => between(a, b)))) - gap, pair).toBeCloseTo(0, 3);
+        expect(Math.min(0.1, ...first.flatMap((a) => second.map((b) => between(a, b)))) - gap, pair).toBeCloseTo(0, 3);
       }
     }
   });

@@ -1,24 +1,16 @@
 import type { CollisionModel, JointLimits, Range } from "../../core/limits.js";
 import { clamp } from "../../core/numbers.js";
 import { Random } from "../../core/random.js";
+import { type Contact, createGapMeter, type GapMeter, table } from "./gap-meter.js";
 import { distance } from "./geometry.js";
 import { couplings, Kinematics, lineage, type Coupling } from "./kinematics.js";
 import type { Capsule, RobotModel } from "./model.js";
 
-const table = -1;
 /** A pair that is never further apart than this is held so by its links, and the gate's margin would only jam them. */
 const inseparableMetres = 0.01;
 const posesTried = 200;
 
-/** Two capsules by index, or a capsule and the table. */
-interface Contact {
-  readonly first: number;
-  readonly second: number;
-  readonly name: string;
-}
-
 type RangedJoint = Pick<JointLimits, "name" | "position">;
-type GapMeter = Omit<CollisionModel, "reach">;
 
 export interface GuardedRobot {
   readonly joints: readonly RangedJoint[];
@@ -41,7 +33,7 @@ export function createCollisionModel(
   const capsules = model.capsules.filter(({ body }) => roots.has(lineage(model, body).at(-1)));
   const candidates = candidateContacts(model, moving, capsules);
   const meterFor = (contacts: Contact[]): GapMeter =>
-    gapMeter(new Kinematics(model, joints), capsules, contacts, tableHeight);
+    createGapMeter(new Kinematics(model, joints), capsules, contacts, tableHeight);
 
   const everything = meterFor(candidates);
   // Many arms are drawn folded into themselves, so the drawn pose alone would excuse real collisions.
@@ -107,27 +99,28 @@ function candidateContacts(model: RobotModel, moving: readonly Coupling[], capsu
     const bodies = lineage(model, body);
     return {
       name: model.bodies[body].name,
-      shapes: [...capsules.keys()].filter((capsule) => capsules[capsule].body === body),
+      body,
       /** The joints between the world and the link. */
       chain: model.joints.filter((joint) => bodies.includes(joint.body)),
     };
   });
-  return links.flatMap(({ name, shapes, chain }, at) => {
+  return links.flatMap(({ name, body, chain }, at) => {
     const meetsTable = chain.length > 0 && chain.every((joint) => sourceOf.has(joint));
     const others = links.slice(0, at).filter((other) => {
       // Chains run from the world outwards, so what they share comes first.
       const shared = chain.filter((joint, place) => joint === other.chain[place]).length;
       const between = [...chain.slice(shared), ...other.chain.slice(shared)];
-      const linksApart = new Set(between.map(({ body }) => body)).size;
+      const linksApart = new Set(between.map((joint) => joint.body)).size;
       const sources = new Set(between.map((joint) => sourceOf.get(joint)));
       const excluded = model.overlapping.some((pair) => pair.includes(name) && pair.includes(other.name));
       // Links that only one joint moves together, such as a gripper's fingers, are meant to meet.
       return linksApart > 1 && sources.size > 1 && !sources.has(undefined) && !excluded;
     });
-    return [...(meetsTable ? [{ name: "table", shapes: [table] }] : []), ...others].flatMap((other) => {
-      const pair = `${name} and ${other.name}`;
-      return shapes.flatMap((first) => other.shapes.map((second) => ({ first, second, name: pair })));
-    });
+    return [...(meetsTable ? [{ name: "table", body: table }] : []), ...others].map((other) => ({
+      first: body,
+      second: other.body,
+      name: `${name} and ${other.name}`,
+    }));
   });
 }
 
@@ -152,67 +145,4 @@ function leverOf(model: RobotModel, { joint }: Coupling, capsules: readonly Caps
       );
   });
   return Math.max(0, ...levers);
-}
-
-function gapMeter(
-  kinematics: Kinematics,
-  capsules: readonly Capsule[],
-  contacts: readonly Contact[],
-  tableHeight: number,
-): GapMeter {
-  const pairs = [...new Set(contacts.map(({ name }) => name))];
-  const places = new Map(pairs.map((name, at) => [name, at]));
-  const pairOf = Int32Array.from(contacts, ({ name }) => places.get(name)!);
-  const radii = Float64Array.from(capsules, ({ radius }) => radius);
-  const localEnds = Float64Array.from(capsules.flatMap(({ from, to }) => [...from, ...to]));
-  const ends = new Float64Array(localEnds.length);
-  const apart = new Float64Array(1);
-  return {
-    pairs,
-    measureGaps(position, gaps) {
-      kinematics.update(position);
-      for (let end = 0; end < 2 * capsules.length; end++) {
-        kinematics.place(capsules[end >> 1].body, localEnds, 3 * end, ends, 3 * end);
-      }
-      gaps.fill(Infinity);
-      for (let index = 0; index < contacts.length; index++) {
-        const { first, second } = contacts[index];
-        if (second === table) {
-          apart[0] = Math.min(ends[6 * first + 2], ends[6 * first + 5]) - tableHeight;
-        } else {
-          measureSegments(ends, 6 * first, 6 * second, apart);
-          apart[0] -= radii[second];
-        }
-        gaps[pairOf[index]] = Math.min(gaps[pairOf[index]], apart[0] - radii[first]);
-      }
-    },
-  };
-}
-
-/** Writes the distance between the segments at `ends[p]` and `ends[q]`. Returning it would allocate a number. */
-function measureSegments(ends: Float64Array, p: number, q: number, apart: Float64Array): void {
-  // The segments are P + s u and Q + t v for s and t from 0 to 1, and w is P - Q. These are their dot products.
-  let uu = 0,
-    uv = 0,
-    vv = 0,
-    uw = 0,
-    vw = 0,
-    ww = 0;
-  for (let row = 0; row < 3; row++) {
-    const u = ends[p + 3 + row] - ends[p + row];
-    const v = ends[q + 3 + row] - ends[q + row];
-    const w = ends[p + row] - ends[q + row];
-    uu += u * u;
-    uv += u * v;
-    vv += v * v;
-    uw += u * w;
-    vw += v * w;
-    ww += w * w;
-  }
-  // Take the lines' nearest s, then the best t for it, then the best s for that. `tiny` covers parallels and spheres.
-  const tiny = 1e-18;
-  const guess = clamp((uv * vw - vv * uw) / Math.max(uu * vv - uv * uv, tiny), 0, 1);
-  const t = clamp((uv * guess + vw) / (vv + tiny), 0, 1);
-  const s = clamp((uv * t - uw) / (uu + tiny), 0, 1);
-  apart[0] = Math.sqrt(Math.max(0, ww + s * (s * uu + 2 * uw) + t * (t * vv - 2 * vw) - 2 * s * t * uv));
 }
