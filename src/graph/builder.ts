@@ -39,6 +39,11 @@ export class GraphBuilder {
     return this.#node({ op: "sample", stream }, [rows, table.shape[1]], table, count);
   }
 
+  gather(table: Node, indices: Node): Node {
+    const within = this.apply("min", this.apply("max", indices, 0), table.shape[0] - 1);
+    return this.#node({ op: "sample", stream: undefined }, [indices.shape[0], table.shape[1]], table, within);
+  }
+
   /** Computes on the inputs as they were before any broadcast, and broadcasts the result. */
   apply(fn: ElementwiseFunction, ...operands: (Node | number)[]): Node {
     const inputs = operands.map((operand) => (typeof operand === "number" ? this.literal(operand) : operand));

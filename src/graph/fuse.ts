@@ -163,6 +163,6 @@ export function fuse(jobs: readonly Job[], results: ReadonlySet<Source>): Kernel
     const common = { shape: job.shape, out: viewOf(job.out) };
     if (job.kind === "matmul") return { kind: "matmul", ...common, a: first, b: second };
     const draw = { offset: 0, strides: [1, 0, 0] };
-    return { kind: "sample", ...common, stream: job.stream, draw, table: first, count: second };
+    return { kind: "sample", ...common, stream: job.stream, draw, table: first, picks: second };
   });
 }

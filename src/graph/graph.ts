@@ -32,8 +32,11 @@ export type Operation =
   | { op: "constant"; values: Float32Array }
   /** Uniform between 0 and 1; see noise.ts. */
   | { op: "noise"; stream: number }
-  /** Rows drawn with replacement from the first `inputs[1]` rows of the table `inputs[0]`; see noise.ts. */
-  | { op: "sample"; stream: number }
+  /**
+   * Rows of the table `inputs[0]`. With a stream, they are drawn with replacement from its first `inputs[1]` rows; see
+   * noise.ts. With none, `inputs[1]` is a column of their indices, which are rounded down.
+   */
+  | { op: "sample"; stream: number | undefined }
   /** Inputs broadcast as in NumPy. */
   | { op: "elementwise"; fn: ElementwiseFunction }
   /** The axis stays, with size 1. */

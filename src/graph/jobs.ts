@@ -23,7 +23,7 @@ export type Expression =
 type Work =
   | { kind: "loop"; expression: Expression; reduce?: { fn: Reduction; axis: number } }
   | { kind: "matmul" }
-  | { kind: "sample"; stream: number };
+  | { kind: "sample"; stream: number | undefined };
 
 /** `reads` and `out` are laid out over `shape`, as in the kernel that the job becomes part of. */
 export type Job = Work & { readonly shape: Shape; readonly reads: readonly Access[]; readonly out: Access };
@@ -121,9 +121,10 @@ class JobList {
         return this.#matmul(node);
       case "sample": {
         const table = this.#matrix(input, false);
-        const count = withStrides(this.#access(inputs[1]), 0, 0, 0);
+        const given = this.#access(inputs[1]);
+        const picks = withStrides(given, node.stream === undefined ? given.strides[0] : 0, 0, 0);
         const out = this.#array(shape);
-        const reads = [withStrides(table, 0, 1, table.strides[1]), count];
+        const reads = [withStrides(table, 0, 1, table.strides[1]), picks];
         const space = [...shape, input.shape[0]];
         this.#add({ kind: "sample", stream: node.stream, shape: space, reads, out: withStrides(out, shape[1], 1, 0) });
         return out;

@@ -52,10 +52,11 @@ export interface MatmulKernel {
 export interface SampleKernel {
   readonly kind: "sample";
   readonly shape: Shape;
-  readonly stream: number;
+  readonly stream: number | undefined;
   readonly draw: Layout;
   readonly table: View;
-  readonly count: View;
+  /** With a stream, how many rows to draw from. With none, each row's index. */
+  readonly picks: View;
   readonly out: View;
 }
 
@@ -73,7 +74,7 @@ export function sameLayout(a: Layout, b: Layout, shape: Shape): boolean {
 
 export function readsOf(kernel: Kernel): View[] {
   if (kernel.kind === "loop") return kernel.values.flatMap((value) => (value.kind === "load" ? [value.view] : []));
-  return kernel.kind === "matmul" ? [kernel.a, kernel.b] : [kernel.table, kernel.count];
+  return kernel.kind === "matmul" ? [kernel.a, kernel.b] : [kernel.table, kernel.picks];
 }
 
 export function writesOf(kernel: Kernel): View[] {
@@ -87,8 +88,8 @@ export function remap<K extends Kernel>(kernel: K, shape: Shape, change: (layout
     case "matmul":
       return { ...kernel, shape, a: next(kernel.a), b: next(kernel.b), out: next(kernel.out) };
     case "sample": {
-      const { draw, table, count, out } = kernel;
-      return { ...kernel, shape, draw: next(draw), table: next(table), count: next(count), out: next(out) };
+      const { draw, table, picks, out } = kernel;
+      return { ...kernel, shape, draw: next(draw), table: next(table), picks: next(picks), out: next(out) };
     }
     case "loop": {
       const values = kernel.values.map((value) => {

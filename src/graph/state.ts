@@ -21,6 +21,8 @@ export interface State {
   uniform(shape: Shape): Tensor;
   /** `rows` rows drawn with replacement from the first `count` of a table, fresh on every run. */
   sampleRows(table: Tensor, count: Tensor, rows: number): Tensor;
+  /** The rows of a table at `indices`, [rows, 1], each rounded down. */
+  gatherRows(table: Tensor, indices: Tensor): Tensor;
 }
 
 export type Step = (state: State) => void;

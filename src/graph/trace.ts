@@ -101,6 +101,7 @@ function record(name: string, step: Step, variables: Map<string, Variable>): Gra
     uniform: (shape) => tensorOf(builder.noise(noiseStream(name, draws++), shape)),
     sampleRows: (table, count, rows) =>
       tensorOf(builder.sample(noiseStream(name, draws++), nodeOf(table), nodeOf(count), rows)),
+    gatherRows: (table, indices) => tensorOf(builder.gather(nodeOf(table), nodeOf(indices))),
   };
   tf.tidy(() => step(state));
   return written;

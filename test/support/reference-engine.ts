@@ -24,6 +24,8 @@ export function runEagerly(name, step, values, seed, tick) {
           shape,
         );
       },
+      gatherRows: (table, indices) =>
+        tf.gather(table, tf.cast(tf.clipByValue(tf.reshape(indices, [-1]), 0, table.shape[0] - 1), "int32")),
       sampleRows(table, count, rows) {
         const stream = noiseStream(name, draws++);
         const indices = Array.from({ length: rows }, (_, row) => noiseBits(key, stream, row) % count.dataSync()[0]);

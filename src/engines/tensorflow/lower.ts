@@ -90,8 +90,16 @@ class Lowering {
       case "noise":
         return this.#uniform(this.#noiseBits(node.stream, shape));
       case "sample": {
-        const count = this.#cast(this.reshape(inputs[1], []), Type.float32, Type.uint32);
-        const rows = scope.add("FloorMod", [this.#noiseBits(node.stream, [shape[0]]), count], { T: Type.uint32 });
+        const { stream } = node;
+        const picks = this.#cast(
+          this.reshape(inputs[1], stream === undefined ? [shape[0]] : []),
+          Type.float32,
+          Type.uint32,
+        );
+        const rows =
+          stream === undefined
+            ? picks
+            : scope.add("FloorMod", [this.#noiseBits(stream, [shape[0]]), picks], { T: Type.uint32 });
         const types = { Tparams: Type.float32, Tindices: Type.int32, Taxis: Type.int32 };
         return scope.add("GatherV2", [inputs[0], this.#cast(rows, Type.uint32, Type.int32), scope.integer(0)], types);
       }

@@ -35,8 +35,8 @@ export const i32 = {
   remainder: (a: Code, b: Code): Code => [a, b, 0x70],
   max: (a: Code, b: Code): Code => [a, b, a, b, 0x4b, 0x1b],
   min: (a: Code, b: Code): Code => [a, b, a, b, 0x49, 0x1b],
-  /** The float32 at a byte address, truncated; 0 if it is negative or NaN. */
-  loadTruncated: (address: number): Code => [0x41, 0, 0x2a, 2, unsigned(address), 0xfc, 1],
+  /** The float32 at a byte address plus `offset`, truncated; 0 if it is negative or NaN. */
+  loadTruncated: (address: number, offset: Code): Code => [offset, 0x2a, 2, unsigned(address), 0xfc, 1],
 };
 
 export interface Local {
