@@ -9,7 +9,7 @@ import {
 } from "../../src/core/environment.js";
 import { InputError, ReinsError } from "../../src/core/errors.js";
 import type { Reporter } from "../../src/core/reporter.js";
-import type { Space } from "../../src/core/spaces.js";
+import { plainSpace } from "../../src/core/spaces.js";
 import { SidecarPool, type Call, type SidecarOptions } from "./pool.js";
 import { bytesOf, savedEpisodes, versionsOf } from "./protocol.js";
 import { holds, type Share } from "./shares.js";
@@ -20,6 +20,8 @@ export interface GymnasiumSource {
   readonly id: string;
   /** Keyword arguments for the environment. */
   readonly options: Readonly<Record<string, unknown>>;
+  /** How many of the environment's own steps each action is held for. */
+  readonly actionRepeat?: number | undefined;
 }
 
 export interface GymnasiumOptions extends SidecarOptions {
@@ -34,16 +36,16 @@ export async function openGymnasium(source: GymnasiumSource, options: GymnasiumO
   const { copies, moduleFolder = ".", report = (line) => process.emitWarning(line) } = options;
   const moduleFolders = [...new Set([resolve(moduleFolder), process.cwd()])];
   const optionsJson = JSON.stringify(source.options ?? {});
-  const request = { openGymnasium: { id: source.id, optionsJson, copies, moduleFolders } };
+  const { id, actionRepeat } = source;
+  const request = { openGymnasium: { id, optionsJson, copies, moduleFolders, actionRepeat } };
   const { sidecar, reply } = await SidecarPool.open(request, { ...options, venv: venvFor(source.id) });
   const { observation, action, periodSeconds, versions, goals } = reply.environment;
-  const spaceOf = ({ names, units, low, high }: Space) => ({ names, units, low, high });
   const spec = {
     name: source.id,
     source,
     copies,
-    observation: spaceOf(observation),
-    action: spaceOf(action),
+    observation: plainSpace(observation),
+    action: plainSpace(action),
     periodSeconds: periodSeconds || null,
     versions: versionsOf(versions),
   };
@@ -51,6 +53,7 @@ export async function openGymnasium(source: GymnasiumSource, options: GymnasiumO
 }
 
 function venvFor(id: string): SidecarOptions["venv"] {
+  if (/^(BipedalWalker|LunarLander)/.test(id)) return "box2d";
   return id.startsWith("gymnasium_robotics:") ? "robotics" : "simulation";
 }
 
@@ -247,6 +250,12 @@ class GymnasiumEnvironment implements Environment {
       throw new RangeError(`Expected ${this.#actions.length} action values, but found ${actions.length}.`);
     }
     if (!allFinite(actions)) throw new ReinsError(`An action for ${this.spec.name} is non-finite.`);
+    const { choices, low, high } = this.spec.action;
+    const stray = choices
+      ? actions.find((action) => !Number.isInteger(action) || action < low[0] || action > high[0])
+      : undefined;
+    if (stray !== undefined)
+      throw new InputError(`${this.spec.name} takes a whole number from ${low[0]} to ${high[0]}, not ${stray}.`);
     if (this.#unsettled)
       throw new ReinsError("The last step failed or has not finished. Reset every copy, or restore.");
     for (let copy = 0; copy < this.spec.copies; copy++) {

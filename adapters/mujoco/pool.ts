@@ -16,7 +16,7 @@ export interface SidecarOptions extends PythonOptions {
   /** The address of a Ray cluster to start them on. */
   readonly ray?: string | undefined;
   /** The pinned environment to run in, unless `python` is given. */
-  readonly venv?: "simulation" | "robotics";
+  readonly venv?: "simulation" | "robotics" | "box2d";
   /** How long a call may take before the simulator counts as hung. By default REINS_SIDECAR_TIMEOUT, or 30. */
   readonly timeoutSeconds?: number | undefined;
 }

@@ -30,7 +30,7 @@ print(os.path.realpath(sys.executable), has_pip, sep="\\n")`;
 
 /** The folder of a virtual environment that ships with the adapter. */
 export function adapterVenv(
-  name: "simulation" | "robotics" | "screen" | "blas" | "ray" | "optuna",
+  name: "simulation" | "robotics" | "box2d" | "screen" | "blas" | "ray" | "optuna",
   options: PythonOptions,
 ): Promise<string> {
   return pinnedVenv(packagePath("adapters", "mujoco", "requirements", `${name}.txt`), options);

@@ -2,7 +2,7 @@ import { trace } from "../../dist/src/graph/trace.js";
 import { initialValues } from "../../dist/src/learn/learner.js";
 import { trainingSteps } from "../../dist/src/learn/program.js";
 import { Replay } from "../../dist/src/learn/replay.js";
-import { sac } from "../../dist/src/learn/sac.js";
+import { agent } from "../../dist/src/learn/sac.js";
 import { sacSettingsSchema } from "../../dist/src/learn/settings.js";
 
 const replayRows = 100_000;
@@ -21,12 +21,8 @@ export function plainUpdate({ observations, actions, hidden, batch }) {
   const sizes = { observation: observations, action: actions };
   const spec = { copies: 1, observation: unitBox(observations), action: unitBox(actions) };
   const replay = new Replay(sizes, replayRows);
-  const { all } = trainingSteps({
-    spec,
-    agent: sac(sizes, sacSettingsSchema.parse({ hidden })),
-    replay,
-    batchSize: batch,
-  });
+  const settings = sacSettingsSchema.parse({ hidden, batchSize: batch });
+  const { all } = trainingSteps({ spec, settings, agent: agent(sizes, settings), replay });
   const program = trace({ all });
   function fill(write) {
     for (const variable of program.declared) {

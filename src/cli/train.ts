@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import type { Command } from "commander";
 import { InputError } from "../core/errors.js";
+import { algorithmNames } from "../learn/algorithms.js";
 import { Progress } from "../monitor/progress.js";
 import type { TrainOptions } from "../workflows/train.js";
 import { printResult, repeated, report, wholeNumber } from "./flags.js";
@@ -60,7 +61,10 @@ export function addTrainCommand(program: Command): void {
     .option("--steps <n>", "total steps, over all copies", wholeNumber(0))
     .option("--seed <n>", "seed for everything random", wholeNumber(0))
     .option("--out <dir>", "the run's folder (default: a new one under runs/)")
-    .option("--preset <name>", "fast (default), or plain for textbook SAC")
+    .addOption(
+      new Option("--algorithm <name>", "how to learn (default: sac)").choices(algorithmNames).conflicts("robot"),
+    )
+    .option("--preset <name>", "fast (default), sample-efficient, or plain for textbook SAC")
     .option("--set <key=value>", "override a setting, such as sac.batchSize=512; may be repeated", repeated)
     .option("--demos <path>", "a recording, from which half of each batch is drawn")
     .addOption(
@@ -70,6 +74,7 @@ export function addTrainCommand(program: Command): void {
       new Option("--resume <dir>", "go on from a run's checkpoint").conflicts([
         "seed",
         "out",
+        "algorithm",
         "preset",
         "set",
         "from",

@@ -6,4 +6,11 @@ export interface Space {
   /** May be infinite. */
   readonly low: readonly number[];
   readonly high: readonly number[];
+  /** Where it is one whole number from `low` to `high`, which picks one of this many actions. */
+  readonly choices?: number;
+}
+
+/** A plain copy of a space as the protocol carries it, where 0 stands for no choices. */
+export function plainSpace({ names, units, low, high, choices }: Space): Space {
+  return { names, units, low, high, ...(choices ? { choices } : {}) };
 }

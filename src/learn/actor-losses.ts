@@ -1,8 +1,9 @@
 // What an actor may be asked for besides return: to move smoothly, and to do as it was shown.
 import * as tf from "@tensorflow/tfjs-core";
 import type { Batch } from "./agent.js";
+import type { Distribution } from "./sac-policies.js";
 import type { SacSettings } from "./settings.js";
-import type { SquashedGaussian } from "./squashed-gaussian.js";
+import { SquashedGaussian } from "./squashed-gaussian.js";
 
 type Tensor = tf.Tensor;
 
@@ -14,9 +15,11 @@ function squaredDistances(some: Tensor, others: Tensor | number): Tensor {
   return tf.sum(tf.square(tf.sub(some, others)), -1, true);
 }
 
-export function cloningLoss(policy: SquashedGaussian, actions: Tensor): Tensor {
+export function cloningLoss(policy: Distribution, actions: Tensor): Tensor {
+  const errors = squaredDistances(policy.mode(), actions);
+  if (!(policy instanceof SquashedGaussian)) return tf.mean(errors);
   const deviationErrors = squaredDistances(policy.logDeviation, Math.log(clonedDeviation));
-  return tf.mean(tf.add(squaredDistances(policy.mode(), actions), tf.mul(deviationErrors, 0.1)));
+  return tf.mean(tf.add(errors, tf.mul(deviationErrors, 0.1)));
 }
 
 /** Scalars to add to the actor's loss. `policy` is `policyAt` the batch's observations. */
@@ -24,8 +27,8 @@ export function actorPenalties(
   { smoothness, cloningWeight }: SacSettings,
   { actions, nextObservations, demonstratedRows = 0 }: Batch,
   temperature: Tensor,
-  policy: SquashedGaussian,
-  policyAt: (observations: Tensor) => SquashedGaussian,
+  policy: Distribution,
+  policyAt: (observations: Tensor) => Distribution,
 ): Tensor[] {
   const penalties: Tensor[] = [];
   if (smoothness > 0) {

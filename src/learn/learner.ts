@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { Outcome } from "../core/environment.js";
 import type { Step } from "../core/environment.js";
-import { NonFiniteError } from "../core/errors.js";
+import { InputError, NonFiniteError } from "../core/errors.js";
 import type { ObservedRange } from "../core/policy.js";
 import { deriveSeed, Random } from "../core/random.js";
 import { restoreArrays } from "../core/saved.js";
@@ -12,13 +12,16 @@ import type { Program } from "../graph/graph.js";
 import type { Variable } from "../graph/state.js";
 import { trace } from "../graph/trace.js";
 import type { PolicyNetwork } from "../policy/network.js";
+import { agentMaker, type AlgorithmName } from "./algorithms.js";
 import { NStepWindows } from "./n-step.js";
 import { Normalizer } from "./normalizer.js";
-import { actingSteps, checkBounded, metricPrefix, policyStep, trainingSteps } from "./program.js";
+import { Priorities } from "./priorities.js";
+import { actingSteps, checkBounded, metricPrefix, policyStep, rowsFromReplay, trainingSteps } from "./program.js";
 import type { Parts } from "./program.js";
 import { Replay } from "./replay.js";
-import { sac } from "./sac.js";
-import type { SacSettings } from "./settings.js";
+import { ReturnScale } from "./return-scale.js";
+import { stepsVariable } from "./schedule.js";
+import type { LearnerSettings } from "./settings.js";
 
 export function initialValues(variable: Variable, seed: number): Float32Array {
   const { name, shape, initial } = variable.startsAs ?? variable;
@@ -42,64 +45,91 @@ const clonesPerRun = 100;
 /** These have a row for each copy, and nothing learned in them. */
 const perCopyVariables = ["observations", "actions", "commands", "explorationNoise"];
 
+export interface LearnerOptions {
+  /** SAC by default. The settings must be this algorithm's. */
+  readonly algorithm?: AlgorithmName;
+  /** The most demonstrated steps that it will keep. */
+  readonly demonstrationCapacity?: number | undefined;
+}
+
 /** An agent with its replay and statistics, running on an engine. It knows nothing of episodes or files. */
 export class Learner {
+  readonly settings: LearnerSettings;
   readonly #parts: Parts;
   /** All but the replays' tables, which save themselves. */
   readonly #variables: readonly Variable[];
   readonly #seen: Normalizer;
   readonly #windows: NStepWindows;
   readonly #updates = new Float64Array(1);
+  /** Absent if no graph asks how far the run has come. */
+  readonly #steps: Float32Array | undefined;
   readonly #arrays: LiveArrays;
 
-  /** `demonstrationCapacity` is the most demonstrated steps that it will keep. */
   static async start(
     spec: Parts["spec"],
-    settings: SacSettings,
+    settings: LearnerSettings,
     engine: Engine,
     seed: number,
-    demonstrationCapacity = 0,
+    { algorithm = "sac", demonstrationCapacity }: LearnerOptions = {},
   ): Promise<Learner> {
     checkBounded(spec);
-    const sizes = { observation: spec.observation.names.length, action: spec.action.names.length };
+    const { observation, action, copies } = spec;
+    const sizes = { observation: observation.names.length, action: action.names.length, choices: action.choices };
+    const agent = (await agentMaker(algorithm))(sizes, settings, copies);
+    if (agent.rollout && demonstrationCapacity)
+      throw new InputError(`${algorithm} learns only from its own steps, so it cannot take demonstrations.`);
     const seen = new Normalizer(sizes.observation);
+    const replay = new Replay(sizes, agent.rollout?.rows ?? settings.replayCapacity);
+    const demonstrations = demonstrationCapacity
+      ? new Replay(sizes, demonstrationCapacity, "demonstrations")
+      : undefined;
+    const ownRows = rowsFromReplay(settings.batchSize, demonstrations);
     const parts: Parts = {
       spec,
-      agent: sac(sizes, settings),
-      replay: new Replay(sizes, settings.replayCapacity),
-      demonstrations: demonstrationCapacity ? new Replay(sizes, demonstrationCapacity, "demonstrations") : undefined,
+      settings,
+      agent,
+      replay,
+      demonstrations,
       normalizer: settings.normalizeObservations ? seen : undefined,
-      batchSize: settings.batchSize,
-      noiseCorrelation: settings.noiseCorrelation,
-      clones: settings.cloningUpdates > 0,
+      returnScale: settings.normalizeRewards ? new ReturnScale(copies, settings.discount) : undefined,
+      priorities: settings.priorities && new Priorities(replay.capacity, ownRows, settings.priorities),
     };
     const program = trace(trainingSteps(parts));
     const session = await engine(program, seed);
-    const variables = program.declared.filter((variable) => !variable.name.endsWith(".table"));
+    const variables = program.declared.filter((variable) => ![replay.table, demonstrations?.table].includes(variable));
     for (const variable of variables) session.write(variable.name, initialValues(variable, seed));
-    return new Learner(session, settings, { parts, variables, seen });
+    return new Learner(session, seed, { parts, variables, seen });
   }
 
   private constructor(
     readonly session: Session,
-    readonly settings: SacSettings,
+    readonly seed: number,
     { parts, variables, seen }: { parts: Parts; variables: readonly Variable[]; seen: Normalizer },
   ) {
+    this.settings = parts.settings;
     this.#parts = parts;
     this.#variables = variables;
     this.#seen = seen;
-    const options = { copies: parts.spec.copies, steps: settings.nStep, discount: settings.discount };
+    this.#steps = variables.includes(stepsVariable) ? new Float32Array(1) : undefined;
+    const { nStep: steps = 1, discount, dropTerminalPenalty } = parts.settings;
+    const options = { copies: parts.spec.copies, steps, discount, dropTerminalPenalty };
     this.#windows = new NStepWindows(parts.replay.sizes, options, this.store);
-    this.#arrays = { updates: this.#updates, ...this.#windows.arrays };
+    const statistics = { ...parts.returnScale?.arrays, ...parts.priorities?.arrays };
+    this.#arrays = { updates: this.#updates, ...this.#windows.arrays, ...statistics };
   }
 
   get updates(): number {
     return this.#updates[0];
   }
 
+  /** Whether every kind of update has run, so that `metrics` means something. */
+  get hasMetrics(): boolean {
+    return this.updates >= (this.settings.policyDelay ?? 1);
+  }
+
   /** Whether the step after `steps` is part of a random warm-up. A cloned policy has better ideas than that. */
   actsAtRandom(steps: number): boolean {
-    return steps < this.settings.randomSteps && this.settings.cloningUpdates === 0;
+    return steps < (this.settings.randomSteps ?? 0) && !this.settings.cloningUpdates;
   }
 
   /** Takes rows of observations into the running statistics. `act` does so itself. */
@@ -113,10 +143,11 @@ export class Learner {
     const { session } = this;
     this.observe(observations);
     session.write("observations", observations);
+    this.#publishSteps(steps);
     await session.run(this.actsAtRandom(steps) ? wander : explore, steps);
     const reading = Promise.all([session.read("actions"), session.read("commands")]);
     // This step's updates come next in any case. Queued now, they keep a GPU busy while the actions travel back.
-    if (session.queuesRuns) void this.learn(steps + this.#parts.spec.copies);
+    if (session.queuesRuns && !this.#parts.priorities) void this.learn(steps + this.#parts.spec.copies);
     const chosen = await reading;
     actions.set(chosen[0]);
     commands.set(chosen[1]);
@@ -125,17 +156,25 @@ export class Learner {
 
   remember(observations: Float32Array, actions: Float32Array, step: Step): void {
     this.#windows.add(observations, actions, step);
+    this.#parts.returnScale?.add(this.session, step);
   }
 
   /** Adds a finished row, laid out as `rowWidth` says. */
-  readonly store = (row: Float32Array): void => this.#parts.replay.add(this.session, row);
+  readonly store = (row: Float32Array): void => {
+    const place = this.#parts.replay.add(this.session, row);
+    this.#parts.priorities?.add(place);
+  };
 
   demonstrate({ observations, actions, rewards, terminated }: Demonstration): void {
     const { demonstrations } = this.#parts;
     if (!demonstrations) throw new Error("This learner was started with no room for demonstrations");
     const { observation, action } = demonstrations.sizes;
     const options = { ...this.#windows.options, copies: 1 };
-    const windows = new NStepWindows(demonstrations.sizes, options, (row) => demonstrations.add(this.session, row));
+    const windows = new NStepWindows(
+      demonstrations.sizes,
+      options,
+      (row) => void demonstrations.add(this.session, row),
+    );
     const ending = terminated ? Outcome.terminated : Outcome.truncated;
     for (let step = 0; step < rewards.length; step++) {
       windows.add(observations.subarray(step * observation), actions.subarray(step * action), {
@@ -150,7 +189,7 @@ export class Learner {
 
   /** Behaviour cloning: makes all the `cloningUpdates`. */
   async clone(signal?: AbortSignal): Promise<void> {
-    const { cloningUpdates } = this.settings;
+    const { cloningUpdates = 0 } = this.settings;
     for (let done = 0; done < cloningUpdates; done += clonesPerRun) {
       await this.session.run(Array<string>(Math.min(clonesPerRun, cloningUpdates - done)).fill("clone"), done);
       await setImmediate(undefined, { signal });
@@ -159,13 +198,30 @@ export class Learner {
 
   /** Makes whatever updates are still owed by the time that `steps` steps have been taken. */
   learn(steps: number): Promise<void> | void {
-    const { randomSteps, updatesPerStep } = this.settings;
+    const { randomSteps = 0, updatesPerStep = 0 } = this.settings;
+    const { agent, replay, priorities } = this.#parts;
+    const due = agent.rollout
+      ? Math.floor(replay.added / agent.rollout.rows) * agent.rollout.updates
+      : Math.floor((steps - randomSteps) * updatesPerStep);
     const first = this.updates;
-    const owed = Math.floor((steps - randomSteps) * updatesPerStep) - first;
-    if (owed <= 0 || this.#parts.replay.count === 0) return undefined;
-    const graphs = Array.from({ length: owed }, (_, index) => this.#parts.agent.updateAfter(first + index));
-    this.#updates[0] += owed;
-    return this.session.run(graphs, first);
+    if (due <= first || replay.count === 0) return undefined;
+    const graphs = Array.from({ length: due - first }, (_, index) => agent.updateAfter(first + index));
+    this.#updates[0] = due;
+    this.#publishSteps(steps);
+    return priorities ? this.#runByPriority(priorities, graphs, first, steps) : this.session.run(graphs, first);
+  }
+
+  /** One at a time, since each update's errors decide the next one's rows. */
+  async #runByPriority(priorities: Priorities, graphs: readonly string[], first: number, steps: number): Promise<void> {
+    for (const [index, graph] of graphs.entries()) {
+      priorities.choose(this.session, new Random(deriveSeed(this.seed, "priorities", first + index)), steps);
+      await this.session.run([graph], first + index);
+      await priorities.revise(this.session);
+    }
+  }
+
+  #publishSteps(steps: number): void {
+    if (this.#steps) this.session.write(stepsVariable.name, this.#steps.fill(steps));
   }
 
   /** The latest update's losses and the like. Throws if any has ever been infinite or NaN. */
@@ -213,8 +269,11 @@ export class Learner {
   /** Takes what another run has learned (networks, optimisers, statistics), but not its experience or its counts. */
   adopt(load: LoadArray): void {
     this.#seen.restore(load);
+    restoreArrays(this.#parts.returnScale?.learned ?? {}, load);
     const isLearned = (name: string): boolean =>
-      !perCopyVariables.includes(name) && !name.endsWith(".count") && !name.startsWith(metricPrefix);
+      !perCopyVariables.includes(name) &&
+      !name.endsWith(".count") &&
+      ![metricPrefix, "input."].some((prefix) => name.startsWith(prefix));
     for (const { name, shape } of this.#variables.filter(({ name }) => isLearned(name))) {
       const values = new Float32Array(sizeOf(shape));
       restoreArrays({ [name]: values }, load);

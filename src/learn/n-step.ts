@@ -19,7 +19,12 @@ export class NStepWindows {
 
   constructor(
     readonly sizes: Sizes,
-    readonly options: { readonly copies: number; readonly steps: number; readonly discount: number },
+    readonly options: {
+      readonly copies: number;
+      readonly steps: number;
+      readonly discount: number;
+      readonly dropTerminalPenalty?: boolean;
+    },
     readonly emit: (row: Float32Array) => void,
   ) {
     const { copies, steps } = options;
@@ -36,7 +41,7 @@ export class NStepWindows {
   /** `step` is what came of taking `actions` at `observations`. */
   add(observations: Float32Array, actions: Float32Array, step: Step): void {
     const { observation, action } = this.sizes;
-    const { steps, discount } = this.options;
+    const { steps, discount, dropTerminalPenalty } = this.options;
     const [rewardAt, discountAt, nextAt] = [observation + action, observation + action + 1, observation + action + 2];
     for (let copy = 0; copy < this.#rows.length; copy++) {
       const rows = this.#rows[copy];
@@ -57,10 +62,12 @@ export class NStepWindows {
 
       // Only a terminal state has no future. Were a fault terminal, a task with negative rewards would pay for causing one.
       const outcome = step.outcomes[copy];
+      const isDropped = dropTerminalPenalty && outcome === Outcome.terminated && step.rewards[copy] < 0;
+      const reward = isDropped ? 0 : step.rewards[copy];
       const begun = this.#begun[copy];
       for (let open = this.#finished[copy]; open < begun; open++) {
         const row = rows[open % steps];
-        row[rewardAt] += row[discountAt] * step.rewards[copy];
+        row[rewardAt] += row[discountAt] * reward;
         row[discountAt] *= outcome === Outcome.terminated ? 0 : discount;
         if (outcome === Outcome.running && begun - open < steps) continue;
         copyRow(step.observations, copy, observation, row, nextAt);

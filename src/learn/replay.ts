@@ -26,8 +26,10 @@ export function batchOf(rows: tf.Tensor, { observation, action }: Sizes): Batch 
 export class Replay {
   readonly table: Variable;
   readonly #width: number;
-  readonly #capacity: number;
-  readonly #countVariable: Variable;
+  readonly capacity: number;
+  /** These are kept current only once a graph has asked for them. `#next` is just past the newest row. */
+  #count: Variable | undefined;
+  #next: Variable | undefined;
   readonly #added = new Float64Array(1);
   readonly #scratch = new Float32Array(1);
 
@@ -36,28 +38,53 @@ export class Replay {
     capacity?: number,
     readonly name = "replay",
   ) {
-    this.#countVariable = { name: `${name}.count`, shape: [] };
     this.#width = rowWidth(sizes);
-    this.#capacity = capacity ?? Math.min(usualCapacity, Math.floor(usualMostFloats / this.#width));
-    this.table = { name: `${name}.table`, shape: [this.#capacity, this.#width] };
+    this.capacity = capacity ?? Math.min(usualCapacity, Math.floor(usualMostFloats / this.#width));
+    this.table = { name: `${name}.table`, shape: [this.capacity, this.#width] };
   }
 
   get count(): number {
-    return Math.min(this.#added[0], this.#capacity);
+    return Math.min(this.#added[0], this.capacity);
   }
 
-  add(session: Session, row: Float32Array): void {
-    session.write(this.table.name, row, (this.#added[0]++ % this.#capacity) * this.#width);
-    if (this.#added[0] > this.#capacity) return;
-    this.#scratch[0] = this.count;
-    session.write(this.#countVariable.name, this.#scratch);
+  /** Rows so far, with those that have been overwritten. */
+  get added(): number {
+    return this.#added[0];
+  }
+
+  /** Returns the row's place in the table. */
+  add(session: Session, row: Float32Array): number {
+    const place = this.#added[0]++ % this.capacity;
+    session.write(this.table.name, row, place * this.#width);
+    if (this.#count && this.added <= this.capacity) this.#write(session, this.#count, this.count);
+    if (this.#next) this.#write(session, this.#next, place + 1);
+    return place;
+  }
+
+  #readCount(state: State): tf.Tensor {
+    return state.read((this.#count ??= { name: `${this.name}.count`, shape: [] }));
+  }
+
+  #write(session: Session, { name }: Variable, value: number): void {
+    this.#scratch[0] = value;
+    session.write(name, this.#scratch);
   }
 
   /** Rows drawn at random. While this is empty they come from `standIn`. */
   sample(state: State, rows: number, standIn?: Replay): tf.Tensor {
-    const count = state.read(this.#countVariable);
+    const count = this.#readCount(state);
     const drawn = state.sampleRows(state.read(this.table), count, rows);
     return standIn ? tf.where(tf.greater(count, 0), drawn, standIn.sample(state, rows)) : drawn;
+  }
+
+  /** A row's chance falls exponentially with its age: the newest has e^`recency` times that of the oldest. */
+  sampleRecent(state: State, rows: number, recency: number): tf.Tensor {
+    const count = this.#readCount(state);
+    const next = state.read((this.#next ??= { name: `${this.name}.next.count`, shape: [] }));
+    const ageShares = tf.div(tf.log(tf.add(tf.mul(state.uniform([rows, 1]), Math.expm1(-recency)), 1)), -recency);
+    const places = tf.sub(next, tf.mul(ageShares, count));
+    const wrapped = tf.where(tf.less(places, 0), tf.add(places, count), places);
+    return state.gatherRows(state.read(this.table), tf.minimum(wrapped, tf.sub(count, 1)));
   }
 
   async *save(session: Session): SavedArrays {

@@ -1,60 +1,52 @@
 // Soft Actor-Critic, as in Haarnoja et al., "Soft Actor-Critic Algorithms and Applications" (2018).
 import * as tf from "@tensorflow/tfjs-core";
+import { InputError } from "../core/errors.js";
 import type { State, Variable } from "../graph/state.js";
 import { actorPenalties, cloningLoss } from "./actor-losses.js";
 import { Adam } from "./adam.js";
 import type { Agent, Batch, Sizes, Update } from "./agent.js";
-import { Network, TargetWeights } from "./networks.js";
+import { CategoricalCritics } from "./categorical-critics.js";
+import { type Critics, CriticsWithValueNetwork, PlainCritics } from "./critics.js";
+import { Network } from "./networks.js";
+import { type Distribution, policyKind } from "./sac-policies.js";
 import type { SacSettings } from "./settings.js";
-import { normalNoise, SquashedGaussian } from "./squashed-gaussian.js";
+
+export { sacSettingsSchema as settingsSchema } from "./settings.js";
 
 type Tensor = tf.Tensor;
-type Assessment = Record<"lower" | "soft" | "logProbabilities", Tensor>;
 
-export function sac(sizes: Sizes, settings: SacSettings): Agent {
-  const { hidden, layerNorm, learningRate } = settings;
-  const actor = new Network("actor", { inputs: sizes.observation, hidden, outputs: 2 * sizes.action });
-  const criticInputs = sizes.observation + sizes.action;
-  const critics = new Network("critics", { members: 2, inputs: criticInputs, hidden, outputs: 1, layerNorm });
-  const targets = new TargetWeights(critics);
+function criticsFor(sizes: Sizes, settings: SacSettings): Critics {
+  if (!settings.criticBins)
+    return new (settings.valueNetwork ? CriticsWithValueNetwork : PlainCritics)(sizes, settings);
+  if (sizes.choices) throw new InputError("sac.criticBins needs continuous actions.");
+  return new CategoricalCritics(sizes, settings, settings.criticBins);
+}
+
+export function agent(sizes: Sizes, settings: SacSettings): Agent {
+  const { outputs, targetEntropy, from: policyFrom } = policyKind(sizes, settings);
+  const hidden = settings.actorHidden ?? settings.hidden;
+  const actor = new Network("actor", { inputs: sizes.observation, hidden, outputs });
+  const critics = criticsFor(sizes, settings);
   const logTemperature: Variable = { name: "logTemperature", shape: [], initial: () => Math.log(settings.temperature) };
-  const targetEntropy = settings.targetEntropyPerDimension * sizes.action;
-
-  const actorOptimizer = new Adam("actor", actor.variables, learningRate);
-  const criticOptimizer = new Adam("critics", critics.variables, learningRate);
-  const temperatureOptimizer = new Adam("logTemperature", [logTemperature], learningRate);
+  const actorOptimizer = new Adam("actor", actor.variables, settings);
+  const temperatureOptimizer = new Adam("logTemperature", [logTemperature], settings);
 
   function temperature(state: State): Tensor {
     return tf.exp(state.read(logTemperature));
   }
 
-  function policyAt(weights: Tensor[], observations: Tensor): SquashedGaussian {
-    return new SquashedGaussian(actor.apply(weights, observations));
+  function policyAt(weights: Tensor[], observations: Tensor): Distribution {
+    return policyFrom(actor.apply(weights, observations));
   }
 
-  /** [2, rows, 1]: each critic's value. */
-  function values(weights: Tensor[], observations: Tensor, actions: Tensor): Tensor {
-    return critics.apply(weights, tf.concat([observations, actions], 1));
-  }
-
-  /** For an action drawn from `policy`: the lower critic's value, and that with the entropy bonus (equation 3). */
-  function assess(state: State, policy: SquashedGaussian, criticWeights: Tensor[], observations: Tensor): Assessment {
-    const { actions, logProbabilities } = policy.sample(normalNoise(state, policy.mean.shape));
-    const lower = tf.min(values(criticWeights, observations, actions), 0);
-    return { lower, soft: tf.sub(lower, tf.mul(temperature(state), logProbabilities)), logProbabilities };
-  }
-
-  /** Equation 5. The target is computed outside the loss, so no gradient reaches it. */
+  /** Equations 3 and 5: the value of what comes next has the entropy bonus in it. */
   const updateCritics: Update = (state, batch) => {
-    const nextPolicy = policyAt(actor.read(state), batch.nextObservations);
-    const next = assess(state, nextPolicy, targets.read(state), batch.nextObservations);
-    const wanted = tf.add(batch.rewards, tf.mul(batch.discounts, settings.entropyInTarget ? next.soft : next.lower));
-    // Half of each critic's mean squared error, summed over the two.
-    const loss = criticOptimizer.minimize(state, (weights) =>
-      tf.mean(tf.square(tf.sub(values(weights, batch.observations, batch.actions), wanted))),
-    );
-    targets.follow(state, settings.targetAveraging);
-    return { "loss/critic": loss, "value/target": tf.mean(wanted) };
+    const metrics = critics.update(state, batch, (observations) => {
+      const { actions, logProbabilities } = policyAt(actor.read(state), observations).draw(state);
+      return { actions, bonus: settings.entropyInTarget ? tf.neg(tf.mul(temperature(state), logProbabilities)) : 0 };
+    });
+    critics.targets.follow(state);
+    return metrics;
   };
 
   /** Equation 9. */
@@ -62,7 +54,11 @@ export function sac(sizes: Sizes, settings: SacSettings): Agent {
     let entropy!: Tensor;
     const loss = actorOptimizer.minimize(state, (weights) => {
       const policy = policyAt(weights, batch.observations);
-      const { soft, logProbabilities } = assess(state, policy, critics.read(state), batch.observations);
+      const { actions, logProbabilities } = policy.draw(state);
+      const soft = tf.sub(
+        critics.lowest(state, batch.observations, actions),
+        tf.mul(temperature(state), logProbabilities),
+      );
       entropy = tf.keep(tf.neg(tf.mean(logProbabilities)));
       const penalties = actorPenalties(settings, batch, temperature(state), policy, (rows) => policyAt(weights, rows));
       return penalties.reduce((sum, penalty) => tf.add(sum, penalty), tf.neg(tf.mean(soft)));
@@ -71,19 +67,20 @@ export function sac(sizes: Sizes, settings: SacSettings): Agent {
   }
 
   /** Equation 18. The parameter is the logarithm, which keeps the temperature positive. */
-  function updateTemperature(state: State, entropy: Tensor): Tensor {
-    return temperatureOptimizer.minimize(state, ([weight]) => tf.mul(tf.exp(weight), tf.sub(entropy, targetEntropy)));
+  function updateTemperature(state: State, excessEntropy: Tensor): Tensor {
+    return temperatureOptimizer.minimize(state, ([weight]) => tf.mul(tf.exp(weight), excessEntropy));
   }
 
   const updateAll: Update = (state, batch) => {
     const metrics = { temperature: temperature(state), ...updateCritics(state, batch) };
     const { loss, entropy } = updateActor(state, batch);
-    const learned = settings.learnTemperature && { "loss/temperature": updateTemperature(state, entropy) };
+    const isSteered = settings.learnTemperature && targetEntropy !== undefined;
+    const learned = isSteered && { "loss/temperature": updateTemperature(state, tf.sub(entropy, targetEntropy)) };
     return { ...metrics, "loss/actor": loss, entropy, ...learned };
   };
 
   return {
-    explore: (state, observations, noise) => policyAt(actor.read(state), observations).sample(noise).actions,
+    explore: (state, observations, noise) => policyAt(actor.read(state), observations).explore(state, noise),
     exploit: (state, observations) => policyAt(actor.read(state), observations).mode(),
     clone: (state, { observations, actions }) => ({
       "loss/cloning": actorOptimizer.minimize(state, (weights) =>

@@ -37,7 +37,7 @@ export class Training {
     readonly seed: number,
   ) {
     const { copies, observation, action } = environment.spec;
-    const { hindsightGoals: goalsPerStep, discount } = learner.settings;
+    const { hindsightGoals: goalsPerStep = 0, discount } = learner.settings;
     if (environment.goals && goalsPerStep > 0) {
       const sizes = { observation: observation.names.length, action: action.names.length };
       this.#hindsight = new Hindsight(sizes, environment.goals, { copies, goalsPerStep, discount });

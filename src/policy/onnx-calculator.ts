@@ -1,6 +1,6 @@
 import { GraphBuilder } from "../graph/builder.js";
 import { elementwiseFunctions, sizeOf } from "../graph/graph.js";
-import type { ElementwiseFunction, Node, Shape } from "../graph/graph.js";
+import type { ElementwiseFunction, Node, Reduction, Shape } from "../graph/graph.js";
 import { lengthOf, mostRowLength, type Row, showShape, type Stored, type Value } from "./onnx-values.js";
 
 /** In units of a stored value, by the time and memory that each takes. */
@@ -53,10 +53,10 @@ export class Calculator {
     return { dims: withLength(row.dims, matrix.dims[1]), node };
   }
 
-  sum(value: Value): Value {
-    if (!("node" in value)) throw new Error("it sums a fixed array");
+  reduce(fn: Reduction, value: Value): Value {
+    if (!("node" in value)) throw new Error("it reduces a fixed array");
     lengthOf(value);
-    return { dims: withLength(value.dims, 1), node: this.#builder.reduce("add", value.node, 1) };
+    return { dims: withLength(value.dims, 1), node: this.#builder.reduce(fn, value.node, 1) };
   }
 
   pick(value: Value, indices: readonly number[]): Value {

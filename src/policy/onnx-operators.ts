@@ -85,7 +85,7 @@ function power(f: Apply, x: Value, call: Call): Value {
 }
 
 function mean({ calculator }: Call, x: Value): Value {
-  return calculator.apply("div", calculator.sum(x), lengthOf(x));
+  return calculator.apply("div", calculator.reduce("add", x), lengthOf(x));
 }
 
 function reduction(reduce: (call: Call, x: Value) => Value): Operator {
@@ -134,7 +134,8 @@ const computing: Readonly<Record<string, Operator>> = {
   Pow: formula(power),
   Reciprocal: formula((f, x) => f("div", 1, x)),
 
-  ReduceSum: reduction(({ calculator }, x) => calculator.sum(x)),
+  ReduceSum: reduction(({ calculator }, x) => calculator.reduce("add", x)),
+  ReduceMax: reduction(({ calculator }, x) => calculator.reduce("max", x)),
   ReduceMean: reduction(mean),
   LayerNormalization: formula((f, x, call) => {
     call.requireLastAxis(call.number("axis", -1));

@@ -32,6 +32,7 @@ message Dimension { oneof size { int64 value = 1; string name = 2; } }`;
 
 export const dataTypes = { float32: 1, int32: 6, int64: 7, float64: 11 };
 export const integerAttributeType = 2;
+export const integersAttributeType = 7;
 
 interface Entry {
   key: string;

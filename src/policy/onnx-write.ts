@@ -3,8 +3,16 @@ import { literalOf, nodesOf } from "../graph/graph.js";
 import type { Node } from "../graph/graph.js";
 import type { PolicyNetwork } from "./network.js";
 import { elementwiseOperators } from "./onnx-operators.js";
-import { dataTypes, integerAttributeType } from "./onnx-schema.js";
+import { dataTypes, integerAttributeType, integersAttributeType } from "./onnx-schema.js";
 import type { OnnxGraph } from "./onnx-schema.js";
+
+function attributesOf(node: Node): OnnxGraph["nodes"][number]["attributes"] {
+  if (node.op === "concat") return [{ name: "axis", type: integerAttributeType, integer: node.axis }];
+  // ReduceSum takes its axes as an input from opset 13, but ReduceMax only from 18.
+  if (node.op === "reduce" && node.fn === "max")
+    return [{ name: "axes", type: integersAttributeType, integers: [node.axis] }];
+  return [];
+}
 
 export function toOnnx({ action, weights }: PolicyNetwork): OnnxGraph {
   const graph: OnnxGraph = { nodes: [], initializers: [] };
@@ -39,6 +47,7 @@ export function toOnnx({ action, weights }: PolicyNetwork): OnnxGraph {
     const [input, second] = node.inputs;
     if (node.op === "matmul") return ["MatMul", nameOf(input), nameOf(second)];
     if (node.op === "reduce" && node.fn === "add") return ["ReduceSum", nameOf(input), integer(node.axis)];
+    if (node.op === "reduce") return ["ReduceMax", nameOf(input)];
     if (node.op === "concat") return ["Concat", ...node.inputs.map(nameOf)];
     if (node.op === "slice") {
       return ["Slice", nameOf(input), ...[node.start, node.start + node.shape[node.axis], node.axis].map(integer)];
@@ -53,8 +62,7 @@ export function toOnnx({ action, weights }: PolicyNetwork): OnnxGraph {
     if (node.op === "variable" || storedValues(node)) continue;
     const [opType, ...inputs] = operatorFor(node);
     names.set(node, node === action ? "action" : `${opType}.${graph.nodes.length}`);
-    const attributes = node.op === "concat" ? [{ name: "axis", type: integerAttributeType, integer: node.axis }] : [];
-    graph.nodes.push({ opType, inputs, outputs: [nameOf(node)], attributes });
+    graph.nodes.push({ opType, inputs, outputs: [nameOf(node)], attributes: attributesOf(node) });
   }
   return graph;
 }

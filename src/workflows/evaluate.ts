@@ -1,5 +1,6 @@
+import type { GymnasiumSource } from "../../adapters/mujoco/index.js";
 import { Outcome } from "../core/environment.js";
-import type { Environment, EnvironmentSpec } from "../core/environment.js";
+import type { Environment, EnvironmentSource, EnvironmentSpec } from "../core/environment.js";
 import { InputError } from "../core/errors.js";
 import type { Policy, PolicySpec } from "../core/policy.js";
 import type { Reporter } from "../core/reporter.js";
@@ -109,11 +110,19 @@ export async function playEpisodes(
 
 function checkSizes(policy: PolicySpec, environment: EnvironmentSpec): void {
   const sizes = (spec: PolicySpec): string =>
-    `${spec.observation.names.length} observations and ${spec.action.names.length} actions`;
+    `${spec.observation.names.length} observations and ` +
+    (spec.action.choices ? `${spec.action.choices} choices of action` : `${spec.action.names.length} actions`);
   if (sizes(policy) === sizes(environment)) return;
   throw new InputError(
     `The policy, made for ${policy.name}, has ${sizes(policy)}, but ${environment.name} has ${sizes(environment)}.`,
   );
+}
+
+/** In another Gymnasium environment, a policy still holds each action for as long as it learned to. */
+function sourceFor({ source }: PolicySpec, id: string | undefined): EnvironmentSource {
+  if (id === undefined) return source;
+  const { actionRepeat } = source as GymnasiumSource;
+  return { kind: "gymnasium", id, options: {}, actionRepeat } as GymnasiumSource;
 }
 
 /** Scores a policy, or a policy file, in simulation. */
@@ -127,7 +136,7 @@ export async function evaluate(policyOrPath: Policy | string, options: EvaluateO
     ? await (
         await import("./serving/remote-environment.js")
       ).openServedEnvironment(options.env, { copies, policy: policy.spec })
-    : await openEnvironment(options.env ?? policy.spec.source, { ...options, copies });
+    : await openEnvironment(sourceFor(policy.spec, options.env), { ...options, copies });
   try {
     checkSizes(policy.spec, environment.spec);
     if (!watched) return await playEpisodes(policy, environment, { episodes, seed, report });

@@ -5,11 +5,14 @@ import { z } from "zod";
 import { Config } from "../config/config.js";
 import type { EnvironmentSource } from "../core/environment.js";
 import type { Reporter } from "../core/reporter.js";
+import { algorithmNames, settingsSchemaOf } from "../learn/algorithms.js";
+import type { AlgorithmInputs, AlgorithmName, AlgorithmSettings } from "../learn/algorithms.js";
 import { presets } from "../learn/presets.js";
 import type { Preset, PresetName } from "../learn/presets.js";
-import { sacSettingsSchema } from "../learn/settings.js";
+import { conflictIn, type LearnerSettings, type SacSettings } from "../learn/settings.js";
 import { isAddress, type LocalCode } from "./environments.js";
 
+/** All but the algorithms' own sections. */
 const settingsFields = {
   steps: z.int().min(0).default(100_000),
   seed: z
@@ -20,25 +23,49 @@ const settingsFields = {
   copies: z.int().min(1).max(4096).optional(),
   threads: z.int().min(1).max(256).optional(),
   preset: z.enum(Object.keys(presets) as PresetName[]).default("fast"),
-  sac: sacSettingsSchema.prefault({}),
+  algorithm: z.enum(algorithmNames).default("sac"),
   evaluation: z
     .strictObject({ every: z.int().min(1).optional(), episodes: z.int().min(0).max(10_000).default(5) })
     .prefault({}),
   checkpointSeconds: z.number().min(0).default(60),
 };
-const gymnasiumSchema = z.strictObject({
+const gymnasiumFields = {
   env: z.string().min(1),
   envOptions: z.record(z.string(), z.json()).default({}),
-  ...settingsFields,
-});
+  actionRepeat: z.int().min(1).max(1000).optional(),
+};
+
+/** Validates an experiment whose environment is named by `fields`. Only the chosen algorithm may have a section. */
+async function parseWith<Fields extends z.ZodRawShape>(config: Config, fields: Fields) {
+  const algorithm = config.at("algorithm").parse(settingsFields.algorithm);
+  const unused = algorithmNames.find((name) => name !== algorithm && config.at(name).value !== undefined);
+  if (unused) throw config.at(unused).error(`the algorithm is ${algorithm}. To use these, add algorithm: ${unused}.`);
+  const section: object = { [algorithm]: (await settingsSchemaOf(algorithm)).optional() };
+  return config.parse(z.strictObject({ ...fields, ...settingsFields, ...section }));
+}
 
 type Written = z.output<z.ZodObject<typeof settingsFields>>;
 
 /** An experiment file's content, for callers of the library. */
 export type ExperimentInput = z.input<z.ZodObject<typeof settingsFields>> &
-  ({ env: string; envOptions?: object } | { robot: string; task: string | object; randomize?: object });
+  AlgorithmInputs &
+  (
+    | { env: string; envOptions?: object; actionRepeat?: number }
+    | { robot: string; task: string | object; randomize?: object }
+  );
 
-export type Settings = Written & { copies: number; evaluation: { every: number } };
+export type Settings = Written & AlgorithmSettings & { copies: number; evaluation: { every: number } };
+
+export function learnerSettingsOf(settings: Settings): LearnerSettings {
+  return settings[settings.algorithm]!;
+}
+
+/** A checkpoint's experiment. A setting that is newer than the checkpoint takes its default, which leaves it off. */
+export async function withNewerSettings(stored: Experiment): Promise<Experiment> {
+  const algorithm: AlgorithmName = settingsFields.algorithm.parse(stored.settings.algorithm);
+  const own = (await settingsSchemaOf(algorithm)).parse(stored.settings[algorithm]);
+  return { ...stored, settings: { ...stored.settings, algorithm, [algorithm]: own } };
+}
 
 /** Plain JSON, which a checkpoint stores whole. */
 export interface Experiment {
@@ -51,21 +78,21 @@ export interface Experiment {
 }
 
 /** The settings that the user did not write come from the preset. */
-function withPreset(written: Written, config: Config, isRobot: boolean, sacDefaults: object = {}): Settings {
-  const { steps, seed, threads, checkpointSeconds, evaluation } = written;
+async function withPreset(
+  written: Written,
+  config: Config,
+  isRobot: boolean,
+  sacDefaults: object = {},
+): Promise<Settings> {
+  const { algorithm, steps, seed, threads, checkpointSeconds, evaluation } = written;
   const preset: Preset = presets[written.preset];
-  const sac = sacSettingsSchema.parse({
-    ...preset.sac,
-    ...(isRobot && preset.robotSac),
-    ...sacDefaults,
-    ...(config.at("sac").value as object),
+  const own = (await settingsSchemaOf(algorithm)).parse({
+    ...(algorithm === "sac" && { ...preset.sac, ...(isRobot && preset.robotSac), ...sacDefaults }),
+    ...(config.at(algorithm).value as object),
   });
-  if (sac.learnTemperature && sac.temperature === 0) {
-    throw config
-      .at("sac", "temperature")
-      .error("a learned temperature must start above 0. For none, add learnTemperature: false.");
-  }
-  if (steps === 0 && sac.cloningUpdates === 0) {
+  const conflict = algorithm === "sac" && conflictIn(own as SacSettings);
+  if (conflict) throw config.at("sac", conflict.key).error(conflict.message);
+  if (steps === 0 && !own.cloningUpdates) {
     throw config
       .at("steps")
       .error("0 would learn nothing. It is for behaviour cloning alone, with sac.cloningUpdates.");
@@ -78,7 +105,8 @@ function withPreset(written: Written, config: Config, isRobot: boolean, sacDefau
     seed,
     copies,
     threads,
-    sac,
+    algorithm,
+    [algorithm]: own,
     evaluation: { ...evaluation, every },
     checkpointSeconds,
   };
@@ -88,10 +116,11 @@ function withPreset(written: Written, config: Config, isRobot: boolean, sacDefau
 const realTime = { steps: 10_000, sac: { updatesPerStep: 1, randomSteps: 500, noiseCorrelation: 0.8 } };
 
 async function resolveServed(address: string, config: Config, fileStem: string | undefined): Promise<Experiment> {
-  const { env, ...written } = config.parse(gymnasiumSchema.omit({ envOptions: true }));
+  const { env, ...written } = await parseWith(config, { env: gymnasiumFields.env });
   const { describeServed } = await import("./serving/remote-environment.js");
   const { name, source, isRealTime } = await describeServed(address);
   if (isRealTime) {
+    if (written.algorithm !== "sac") throw config.at("algorithm").error("a served robot is trained with sac.");
     if ((written.copies ??= 1) > 1) throw config.at("copies").error("a served robot is one copy.");
     if (config.at("evaluation", "episodes").value) {
       throw config
@@ -101,7 +130,7 @@ async function resolveServed(address: string, config: Config, fileStem: string |
     written.evaluation.episodes = 0;
     if (config.at("steps").value === undefined) written.steps = realTime.steps;
   }
-  const settings = withPreset(written, config, source.kind === "robot", isRealTime ? realTime.sac : {});
+  const settings = await withPreset(written, config, source.kind === "robot", isRealTime ? realTime.sac : {});
   return { name: fileStem ?? name, settings, environment: { env }, source, code: { served: address } };
 }
 
@@ -124,21 +153,26 @@ export async function resolveExperiment(
   const address = config.at("env").value;
   if (isAddress(address)) return resolveServed(address, config, fileStem);
   if (config.at("robot").value === undefined && config.at("task").value === undefined) {
-    const { env, envOptions, ...written } = config.parse(gymnasiumSchema);
+    const { env, envOptions, actionRepeat, ...written } = await parseWith(config, gymnasiumFields);
     return {
       name: fileStem ?? env,
-      settings: withPreset(written, config, false),
-      environment: { env, envOptions },
-      source: { kind: "gymnasium", id: env, options: envOptions } as EnvironmentSource,
+      settings: await withPreset(written, config, false),
+      environment: { env, envOptions, actionRepeat },
+      source: {
+        kind: "gymnasium",
+        id: env,
+        options: envOptions,
+        ...(actionRepeat && { actionRepeat }),
+      } as EnvironmentSource,
       code: env.includes(":") ? { moduleFolder: resolve(dirname(file ?? "")) } : {},
     };
   }
   const { robotFields, resolveRobotSource } = await import("./robot-environment.js");
-  const { robot, task, randomize, ...written } = config.parse(z.strictObject({ ...robotFields, ...settingsFields }));
+  const { robot, task, randomize, ...written } = await parseWith(config, robotFields);
   const { source, taskFile } = resolveRobotSource(config, report);
   return {
     name: fileStem ?? "robot",
-    settings: withPreset(written, config, true),
+    settings: await withPreset(written, config, true),
     environment: { robot, task, randomize },
     source,
     code: { taskFile },

@@ -103,7 +103,7 @@ export class RunKeeper {
     const ms = performance.now();
     const played = this.#recent.length > 0;
     this.#events.scalars(steps, {
-      ...(learner.updates >= learner.settings.policyDelay && (await learner.metrics())),
+      ...(learner.hasMetrics && (await learner.metrics())),
       ...(played && { "train/return": this.#recentMean("totalReward"), "train/length": this.#recentMean("steps") }),
       "train/stepsPerSecond": (1000 * (steps - this.#logged.steps)) / (ms - this.#logged.ms),
     });

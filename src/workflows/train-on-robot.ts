@@ -11,7 +11,7 @@ import { Checkpoint } from "../store/checkpoint.js";
 import { RunFolder } from "../store/run-folder.js";
 import { closingOnError, type DriveOptions, drivingOf } from "./connect.js";
 import { connectTask, type TaskOptions } from "./connect-task.js";
-import { type Experiment, type ExperimentInput, resolveExperiment } from "./experiment.js";
+import { type Experiment, type ExperimentInput, resolveExperiment, withNewerSettings } from "./experiment.js";
 import type { LearnerResult, LearnerSetup } from "./on-robot/messages.js";
 import { Practice } from "./on-robot/practice.js";
 import { RemoteLearner } from "./on-robot/remote-learner.js";
@@ -57,6 +57,21 @@ const robotSettings = [
   "sac.randomSteps=500",
   "sac.noiseCorrelation=0.8",
 ];
+/** What learned networks mean depends on these. */
+const networkSettings = [
+  "hidden",
+  "actorHidden",
+  "layerNorm",
+  "batchNorm",
+  "unitWeights",
+  "criticBins",
+  "valueNetwork",
+  "deterministicActor",
+  "normalizeObservations",
+  "normalizeRewards",
+  "rewardScale",
+  "discount",
+] as const;
 const fineTuningSettings = ["sac.learningRate=0.0003", "sac.cloningUpdates=0"];
 
 function recordOf(folder: string): Partial<RobotRunRecord> & Pick<RobotRunRecord, "experiment"> {
@@ -65,20 +80,24 @@ function recordOf(folder: string): Partial<RobotRunRecord> & Pick<RobotRunRecord
   return checkpoint.about as RobotRunRecord;
 }
 
+async function settingsToFineTune(folder: string): Promise<string[]> {
+  const { algorithm, sac } = (await withNewerSettings(recordOf(folder).experiment)).settings;
+  if (!sac) throw new InputError(`${folder} was trained with ${algorithm}, but training on a robot is with sac.`);
+  const inherited = { ...sac, actorHidden: sac.actorHidden ?? sac.hidden };
+  return [...networkSettings.map((key) => `sac.${key}=${JSON.stringify(inherited[key])}`), ...fineTuningSettings];
+}
+
 /** Starts learning on a robot in real time, from scratch or from another run. The learner has its own process. */
 export async function startRobotTraining(
   experiment: string | ExperimentInput,
   options: RobotTrainingOptions,
 ): Promise<RobotTraining> {
   const { from, out, set = [], demos, demoRewards } = options;
-  const earlier = from === undefined ? undefined : recordOf(from).experiment.settings.sac;
-  const inherited = (["hidden", "layerNorm", "normalizeObservations", "discount"] as const).map(
-    (key) => `sac.${key}=${JSON.stringify(earlier?.[key])}`,
-  );
+  const earlier = from === undefined ? [] : await settingsToFineTune(from);
   const flags = (["preset", "steps", "seed", "threads"] as const).flatMap((key) =>
     options[key] === undefined ? [] : [`${key}=${JSON.stringify(options[key])}`],
   );
-  const overrides = [...robotSettings, ...(earlier ? [...inherited, ...fineTuningSettings] : []), ...set, ...flags];
+  const overrides = [...robotSettings, ...earlier, ...set, ...flags];
   const resolved = await resolveExperiment(experiment, overrides, options.report);
   if (out !== undefined) new RunFolder(out).checkUnused();
   return start(resolved, options, { out, from, demos, demoRewards, resumes: false });
@@ -86,7 +105,8 @@ export async function startRobotTraining(
 
 /** Goes on with a run that was trained on a robot, with all its experience. */
 export async function resumeRobotTraining(folder: string, options: RobotResumeOptions): Promise<RobotTraining> {
-  const { experiment, onRobot } = recordOf(folder);
+  const { experiment: stored, onRobot } = recordOf(folder);
+  const experiment = await withNewerSettings(stored);
   if (!onRobot) throw new InputError(`${folder} was trained in simulation. To go on from it on a robot, use --from.`);
   const { steps = experiment.settings.steps, threads = experiment.settings.threads } = options;
   if (!(steps > onRobot.tally.steps)) {

@@ -2,7 +2,6 @@ import { stringify } from "yaml";
 import { InputError, messageOf, NonFiniteError, ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
 import type { Demonstration } from "../learn/learner.js";
-import { sacSettingsSchema } from "../learn/settings.js";
 import { Training } from "../learn/training.js";
 import type { PageOptions } from "../monitor/page/pairing.js";
 import { replaceFile } from "../store/atomic.js";
@@ -12,7 +11,7 @@ import { chooseEngine } from "./engines.js";
 import type { EngineChoice } from "./engines.js";
 import { openEnvironment, type Spread } from "./environments.js";
 import type { Evaluation } from "./evaluate.js";
-import { resolveExperiment } from "./experiment.js";
+import { learnerSettingsOf, resolveExperiment, withNewerSettings } from "./experiment.js";
 import type { Experiment, ExperimentInput } from "./experiment.js";
 import type { TrainingPage } from "./page/training-page.js";
 import type { RobotSource } from "./robot-environment.js";
@@ -40,6 +39,8 @@ export interface ResumeOptions extends EngineChoice, Spread {
 export interface TrainOptions extends ResumeOptions {
   readonly seed?: number;
   readonly preset?: string;
+  /** "sac" by default. */
+  readonly algorithm?: string;
   /** Each `key.path=value`, over the experiment's own. */
   readonly set?: readonly string[];
   /** The run's folder. By default, a new one under `runs/`. */
@@ -68,7 +69,7 @@ export interface TrainResult {
 
 /** Trains in a new run folder. `experiment` is an experiment file's path, a Gymnasium id, or an object. */
 export async function train(experiment: string | ExperimentInput, options: TrainOptions = {}): Promise<TrainResult> {
-  const flags = (["preset", "steps", "seed", "threads"] as const).flatMap((key) =>
+  const flags = (["algorithm", "preset", "steps", "seed", "threads"] as const).flatMap((key) =>
     options[key] === undefined ? [] : [`${key}=${options[key]}`],
   );
   const resolved = await resolveExperiment(experiment, [...(options.set ?? []), ...flags], options.report);
@@ -87,7 +88,7 @@ export async function trainResolved(resolved: Experiment, options: TrainOptions)
   // The folder is made only once the environment has opened, so that a mistake leaves nothing behind.
   return withTraining(record, options, async (training, page) => {
     for (const demonstration of shown) training.learner.demonstrate(demonstration);
-    const { cloningUpdates } = resolved.settings.sac;
+    const { cloningUpdates = 0 } = training.learner.settings;
     if (cloningUpdates > 0) options.report?.(`Cloning the demonstrations for ${cloningUpdates} updates`);
     await training.learner.clone(options.signal);
     const folder = options.out === undefined ? RunFolder.next(resolved.name) : new RunFolder(options.out);
@@ -103,7 +104,7 @@ export async function demonstrationsFor(
   { demos, demoRewards: rewards, report }: TrainOptions,
 ): Promise<Demonstration[]> {
   if (demos === undefined) {
-    if (settings.sac.cloningUpdates === 0 && rewards === undefined) return [];
+    if (!settings.sac?.cloningUpdates && rewards === undefined) return [];
     throw new InputError(`${rewards ? "--demo-rewards" : "sac.cloningUpdates"} needs a recording. Add --demos PATH.`);
   }
   if (source.kind !== "robot") {
@@ -118,16 +119,15 @@ export async function resume(path: string, options: ResumeOptions = {}): Promise
   const folder = new RunFolder(path);
   const checkpoint = new Checkpoint(folder.file("checkpoint"));
   try {
-    const { experiment, bestReturn, demonstratedSteps } = checkpoint.about as RunRecord;
+    const { experiment: stored, bestReturn, demonstratedSteps } = checkpoint.about as RunRecord;
+    const experiment = await withNewerSettings(stored);
     if ("onRobot" in (checkpoint.about as object)) {
       throw new InputError(`${path} was trained on a robot. To go on, add --robot FILE and --arm.`);
     }
     const { steps = experiment.settings.steps, threads = experiment.settings.threads } = options;
     const code = { ...experiment.code, python: options.python ?? experiment.code.python };
-    // A setting newer than the checkpoint takes its default, which leaves it off.
-    const sac = sacSettingsSchema.parse(experiment.settings.sac);
     const record = {
-      experiment: { ...experiment, code, settings: { ...experiment.settings, sac, steps, threads } },
+      experiment: { ...experiment, code, settings: { ...experiment.settings, steps, threads } },
       bestReturn,
       demonstratedSteps,
     };
@@ -163,13 +163,10 @@ async function withTraining<T>(
   try {
     if (options.page)
       page = await (await import("./page/training-page.js")).openTrainingPage(options.page, options.report);
-    const learner = await Learner.start(
-      environment.spec,
-      settings.sac,
-      engine,
-      settings.seed,
-      record.demonstratedSteps,
-    );
+    const learner = await Learner.start(environment.spec, learnerSettingsOf(settings), engine, settings.seed, {
+      algorithm: settings.algorithm,
+      demonstrationCapacity: record.demonstratedSteps,
+    });
     return await use(new Training(environment, learner, settings.seed), page).finally(() => learner.session.close());
   } finally {
     await Promise.all([environment.close(), page?.close()]);

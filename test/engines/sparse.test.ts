@@ -84,7 +84,7 @@ it("the products after a ReLU are marked sparse, forward and backward, and no ot
   const network = new Network("net", { inputs: 5, hidden: [64, 72], outputs: 3 });
   const step = (state) => {
     const input = state.read({ name: "input", shape: [40, 5] });
-    new Adam("net", network.variables, 1).minimize(state, (weights) =>
+    new Adam("net", network.variables, { learningRate: 1 }).minimize(state, (weights) =>
       tf.sum(tf.square(network.apply(weights, input))),
     );
   };

@@ -62,7 +62,8 @@ it("tracing leaves the caller's own backend in place", () => {
 });
 
 it("an optimiser's step on an array is one loop, in place", () => {
-  const step = (state) => void new Adam("only", [x], 0.1).minimize(state, ([weights]) => tf.sum(tf.square(weights)));
+  const step = (state) =>
+    void new Adam("only", [x], { learningRate: 0.1 }).minimize(state, ([weights]) => tf.sum(tf.square(weights)));
   const kernels = plan(trace({ step }).graphs.get("step"), { transposedRightOperand: true });
   const large = kernels.filter(({ shape }) => tf.util.sizeFromShape(shape) > 1);
   expect(large.map(({ stores }) => stores.map(({ view }) => view.place.name))).toEqual([

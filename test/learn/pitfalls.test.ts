@@ -4,7 +4,7 @@ import { expect, it, vi } from "vitest";
 import { Outcome } from "../../src/core/environment.js";
 import { NStepWindows } from "../../src/learn/n-step.js";
 import { Network } from "../../src/learn/networks.js";
-import { sac } from "../../src/learn/sac.js";
+import { agent as sac } from "../../src/learn/sac.js";
 import { sacSettingsSchema } from "../../src/learn/settings.js";
 import { normalNoise, SquashedGaussian } from "../../src/learn/squashed-gaussian.js";
 import { expectClose } from "../support/close.js";

@@ -3,7 +3,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { installBlas } from "../../adapters/mujoco/index.js";
 import { cpuEngine } from "../../src/engines/cpu/engine.js";
 import { trace } from "../../src/graph/trace.js";
-import { sac } from "../../src/learn/sac.js";
+import { agent as sac } from "../../src/learn/sac.js";
 import { sacSettingsSchema } from "../../src/learn/settings.js";
 import { expectClose } from "../support/close.js";
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { openGymnasium } from "../../adapters/mujoco/index.js";
 import { Outcome } from "../../src/core/environment.js";
 import { InputError } from "../../src/core/errors.js";
@@ -18,6 +18,31 @@ test("Pendulum-v1 follows its documented equations", async () => {
   expect(rewards[0]).toBeCloseTo(-(Math.atan2(sin, cos) ** 2 + 0.1 * speed ** 2 + 0.001 * 1.5 ** 2), 4);
   expect(observations[2]).toBeCloseTo(speed + (1.5 * 4 * sin + 3 * 1.5) * 0.05, 5);
   expect(successes).toBeNull();
+});
+
+test("CartPole-v1 takes its two choices, and nothing else", async () => {
+  const cart = await open("CartPole-v1");
+  expect(cart.spec.action).toEqual({ names: ["action"], units: [""], low: [0], high: [1], choices: 2 });
+  for (const [choice, direction] of [
+    [0, -1],
+    [1, 1],
+  ]) {
+    const [, speed] = await cart.reset([3]);
+    expect(Math.sign((await act(cart, choice)).observations[1] - speed)).toBe(direction);
+  }
+  for (const stray of [0.5, 2]) await expect(act(cart, stray)).rejects.toThrow(/whole number from 0 to 1/);
+});
+
+test("a repeated action sums its rewards, and stops at the episode's end", async () => {
+  const source = { kind: "gymnasium", id: "probes:Walk", options: { max_episode_steps: 4 }, actionRepeat: 3 };
+  const walk = await openGymnasium(source, { copies: 1, moduleFolder: fixtures });
+  onTestFinished(() => walk.close());
+  await walk.reset([0]);
+  expect(await act(walk, 1)).toMatchObject({ observations: Float32Array.of(3), rewards: Float32Array.of(-6) });
+  expect(await act(walk, 1)).toMatchObject({
+    rewards: Float32Array.of(-4),
+    outcomes: Uint8Array.of(Outcome.truncated),
+  });
 });
 
 test("a time limit truncates, a true end wins over it, and both give the last observation", async () => {
@@ -56,7 +81,6 @@ test("a frame comes top row first", async () => {
 
 test.each([
   ["HalfCheeta-v5", {}, /Did you mean: `HalfCheetah`/],
-  ["CartPole-v1", {}, /Discrete\(2\).*needs a Box/],
   ["Pendulum-v1", { gravity: 1 }, /no option "gravity"/],
   ["nowhere:Walk", {}, /no module "nowhere"/],
   ["probes:not_an_environment", {}, /not a subclass of gymnasium.Env/],

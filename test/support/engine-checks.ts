@@ -8,7 +8,7 @@ import { initialValues } from "../../src/learn/learner.js";
 import { Normalizer } from "../../src/learn/normalizer.js";
 import { trainingSteps } from "../../src/learn/program.js";
 import { Replay } from "../../src/learn/replay.js";
-import { sac } from "../../src/learn/sac.js";
+import { agent as sac } from "../../src/learn/sac.js";
 import { sacSettingsSchema } from "../../src/learn/settings.js";
 import { expectClose } from "./close.js";
 import { randomStep } from "./random-graph.js";
@@ -70,6 +70,7 @@ function everyOperation(state) {
     multiplied: tf.matMul(x, tf.transpose(x, [0, 2, 1])),
     rearranged: tf.concat([tf.slice(tf.reshape(x, [5, 14]), [0, 3], [5, 6]), state.uniform([5, 3])], 1),
     sampled: state.sampleRows(tf.reshape(x, [10, 7]), tf.scalar(9), 11),
+    gathered: state.gatherRows(tf.reshape(x, [10, 7]), tf.sub(tf.mul(state.uniform([41, 1]), 14), 2)),
   });
 }
 
@@ -105,11 +106,12 @@ function longReductions(state) {
 
 function wholeUpdates(engine, changes) {
   const sizes = { observation: 7, action: 3 };
-  const agent = sac(sizes, sacSettingsSchema.parse({ hidden: [33, 18], ...changes }));
+  const settings = sacSettingsSchema.parse({ hidden: [33, 18], batchSize: 37, ...changes });
+  const agent = sac(sizes, settings);
   const spec = { name: "none", copies: 2, observation: boxSpace(7), action: boxSpace(3) };
   const normalizer = changes.normalizeObservations ? new Normalizer(7) : undefined;
   const replay = new Replay(sizes, 100);
-  const steps = trainingSteps({ spec, agent, replay, normalizer, batchSize: 37 });
+  const steps = trainingSteps({ spec, agent, replay, normalizer, settings });
   const table = initialValues({ ...replay.table, initial: (random) => random.uniform(-1, 1) }, 2);
   const order = [...Array.from({ length: 20 }, (_, count) => agent.updateAfter(count)), "wander", "explore"];
   const given = { "replay.table": table, "replay.count": Float32Array.of(90) };

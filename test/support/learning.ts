@@ -1,8 +1,8 @@
 import { onTestFinished } from "vitest";
 import { cpuEngine } from "../../src/engines/cpu/engine.js";
 import { trace } from "../../src/graph/trace.js";
+import { settingsSchemaOf } from "../../src/learn/algorithms.js";
 import { initialValues, Learner } from "../../src/learn/learner.js";
-import { sacSettingsSchema } from "../../src/learn/settings.js";
 import { Training } from "../../src/learn/training.js";
 import { decodePolicy, encodePolicy } from "../../src/policy/file.js";
 import { boxSpace, toyEnvironment } from "./toy-environment.js";
@@ -39,16 +39,18 @@ export function pointEnvironment({ copies = 1, reach = 1 } = {}) {
 export async function startTraining(
   environment,
   settings = {},
-  { seed = 0, engine = plainEngine, demonstrated = 0 } = {},
+  { seed = 0, engine = plainEngine, demonstrated = 0, algorithm = "sac" } = {},
 ) {
-  const complete = sacSettingsSchema.parse({
+  const complete = (await settingsSchemaOf(algorithm)).parse({
     hidden: [16, 16],
     batchSize: 16,
-    randomSteps: 10,
-    replayCapacity: 5000,
+    ...(algorithm !== "ppo" && { randomSteps: 10, replayCapacity: 5000 }),
     ...settings,
   });
-  const learner = await Learner.start(environment.spec, complete, engine, seed, demonstrated);
+  const learner = await Learner.start(environment.spec, complete, engine, seed, {
+    algorithm,
+    demonstrationCapacity: demonstrated,
+  });
   onTestFinished(() => learner.session.close());
   return new Training(environment, learner, seed);
 }

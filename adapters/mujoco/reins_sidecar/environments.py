@@ -20,9 +20,12 @@ class Environments:
         options = json.loads(request.options_json)
         first = make(request.id, options, request.module_folders)
         self._observation_space, self._action_space = first.observation_space, first.action_space
-        if not (isinstance(first.action_space, spaces.Box) and first.action_space.dtype.kind == "f"):
-            raise InputError(f'"{self._id}" has the actions {first.action_space}, but Reins needs a Box of floats.')
-        if not isinstance(first.observation_space, spaces.Box | spaces.Dict | spaces.Tuple):
+        is_continuous = isinstance(first.action_space, spaces.Box) and first.action_space.dtype.kind == "f"
+        if not (is_continuous or isinstance(first.action_space, spaces.Discrete)):
+            raise InputError(
+                f'"{self._id}" has the actions {first.action_space}, but Reins needs a Box of floats or a Discrete.'
+            )
+        if not isinstance(first.observation_space, spaces.Box | spaces.Discrete | spaces.Dict | spaces.Tuple):
             raise InputError(f'"{self._id}" has the observations {first.observation_space}, but Reins needs a Box.')
         if not first.observation_space.is_np_flattenable or spaces.flatdim(first.observation_space) > MOST_DIMENSIONS:
             raise InputError(
@@ -31,7 +34,8 @@ class Environments:
 
         self._envs = [first, *(make(request.id, options, request.module_folders) for _ in range(request.copies - 1))]
         self._seeds = [0] * request.copies
-        self._action_shape = (-1, *first.action_space.shape)
+        self._action_shape = (-1, *(first.action_space.shape or ()))
+        self._repeat = max(1, request.action_repeat)
         self._action_type = first.action_space.dtype
         self._is_flat = isinstance(first.observation_space, spaces.Box) and len(first.observation_space.shape) == 1
         self._observations = np.zeros((request.copies, spaces.flatdim(first.observation_space)), "<f4")
@@ -42,10 +46,13 @@ class Environments:
 
     def describe(self, spec: Any) -> None:
         _describe_space(self._observation_space, "observation", spec.observation)
-        _describe_space(self._action_space, "action", spec.action)
+        if isinstance(self._action_space, spaces.Discrete):
+            _describe_choices(self._action_space, spec.action)
+        else:
+            _describe_space(self._action_space, "action", spec.action)
         period = getattr(self._envs[0].unwrapped, "dt", None)
         if isinstance(period, int | float | np.floating):
-            spec.period_seconds = float(period)
+            spec.period_seconds = float(period) * self._repeat
         space = self._observation_space
         has_goals = isinstance(space, spaces.Dict) and {"achieved_goal", "desired_goal"} <= space.keys()
         if isinstance(space, spaces.Dict) and has_goals and self._envs[0].has_wrapper_attr("compute_reward"):
@@ -120,6 +127,11 @@ class Environments:
 
     def _advance(self, copy: int, action: Any) -> None:
         observation, reward, terminated, truncated, info = self._envs[copy].step(action)
+        for _ in range(self._repeat - 1):
+            if terminated or truncated:
+                break
+            observation, later, terminated, truncated, info = self._envs[copy].step(action)
+            reward = float(reward) + float(later)
         self._observations[copy] = (
             observation if self._is_flat else spaces.flatten(self._observation_space, observation)
         )
@@ -136,6 +148,14 @@ def _describe_space(space: spaces.Space[Any], name: str, message: Any) -> None:
     message.units.extend([""] * flat.low.size)
     message.low.extend(flat.low.tolist())
     message.high.extend(flat.high.tolist())
+
+
+def _describe_choices(space: spaces.Discrete[Any], message: Any) -> None:
+    message.names.append("action")
+    message.units.append("")
+    message.low.append(int(space.start))
+    message.high.append(int(space.start + space.n - 1))
+    message.choices = int(space.n)
 
 
 def _names(space: spaces.Space[Any], name: str, prefix: str) -> list[str]:

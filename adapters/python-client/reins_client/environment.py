@@ -14,7 +14,9 @@ RUNNING, TERMINATED = 0, 1
 SEEDS = 2**32
 
 
-def _box(space: Any) -> spaces.Space[Any]:
+def _space(space: Any) -> spaces.Space[Any]:
+    if space.choices:
+        return spaces.Discrete(space.choices, start=int(space.low[0]))
     return spaces.Box(np.array(space.low, np.float32), np.array(space.high, np.float32))
 
 
@@ -43,8 +45,8 @@ class ReinsEnv(gymnasium.Env[Any, NDArray[np.float32]]):
         self.render_mode = render_mode
         self.observation_names: list[str] = list(link.spec.observation.names)
         self.action_names: list[str] = list(link.spec.action.names)
-        self.action_space = _box(link.spec.action)
-        self.observation_space = _box(link.spec.observation)
+        self.action_space = _space(link.spec.action)
+        self.observation_space = _space(link.spec.observation)
         if cameras:
             pixels = spaces.Dict(
                 {name: spaces.Box(0, 255, shape, np.uint8) for name, shape in link.camera_shapes.items()}

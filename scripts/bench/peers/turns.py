@@ -10,7 +10,7 @@ from collections.abc import Callable
 settings = json.loads(sys.argv[1])
 
 # Standard output is kept for the answers, whatever a peer prints.
-_answers = os.fdopen(os.dup(1), "w", buffering=1)
+answers = os.fdopen(os.dup(1), "w", buffering=1)
 os.dup2(2, 1)
 # MuJoCo would log a harmless warning about Gymnasium's models to a file in the working folder.
 with contextlib.suppress(ImportError):
@@ -29,6 +29,6 @@ def rate_of(work: Callable[[], int], seconds: float) -> float:
 
 def take_turns(work: Callable[[], int]) -> None:
     work()
-    print(rate_of(work, 0.3), file=_answers)
+    print(rate_of(work, 0.3), file=answers)
     for line in sys.stdin:
-        print(rate_of(work, float(line)), file=_answers)
+        print(rate_of(work, float(line)), file=answers)

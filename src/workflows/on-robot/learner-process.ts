@@ -33,7 +33,9 @@ async function startLearner(setup: LearnerSetup): Promise<{ learner: Learner; ta
   try {
     const resumed = resumes ? (checkpoint!.about as RobotRunRecord).onRobot : undefined;
     const capacity = resumed?.capacity ?? shown.reduce((sum, { rewards }) => sum + rewards.length, takeOverCapacity);
-    const learner = await Learner.start(spec, settings.sac, chosen, settings.seed, capacity);
+    const learner = await Learner.start(spec, settings.sac!, chosen, settings.seed, {
+      demonstrationCapacity: capacity,
+    });
     if (resumed) {
       learner.restore(checkpoint!.load);
       return { learner, ...resumed };
@@ -41,7 +43,7 @@ async function startLearner(setup: LearnerSetup): Promise<{ learner: Learner; ta
     if (checkpoint) learner.adopt(checkpoint.load);
     for (const demonstration of shown) learner.demonstrate(demonstration);
     await learner.clone();
-    const randomSteps = !checkpoint && learner.actsAtRandom(0) ? settings.sac.randomSteps : 0;
+    const randomSteps = !checkpoint && learner.actsAtRandom(0) ? settings.sac!.randomSteps : 0;
     return { learner, capacity, tally: { steps: 0, episodes: 0, takeOverSteps: 0, randomSteps } };
   } finally {
     checkpoint?.close();

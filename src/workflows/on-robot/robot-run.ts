@@ -66,8 +66,7 @@ export class RobotRun {
   /** Writes the checkpoint, then the latest policy. */
   async save(): Promise<void> {
     const { folder, setup, learner, onRobot } = this;
-    if (learner.updates >= learner.settings.policyDelay)
-      this.#events.scalars(onRobot.tally.steps, await learner.metrics());
+    if (learner.hasMetrics) this.#events.scalars(onRobot.tally.steps, await learner.metrics());
     const record: RobotRunRecord = { experiment: setup.experiment, bestReturn: null, onRobot };
     await writeCheckpoint(folder.file("checkpoint"), record, learner.save());
     const { network, examples, range } = await learner.policy();

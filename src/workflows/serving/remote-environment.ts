@@ -11,7 +11,7 @@ import {
 } from "../../core/environment.js";
 import { InputError, ReinsError } from "../../core/errors.js";
 import type { PolicySpec } from "../../core/policy.js";
-import type { Space } from "../../core/spaces.js";
+import { plainSpace } from "../../core/spaces.js";
 import { robotDifferences, spaceDifferences } from "../../robot/loop/preflight.js";
 import { parseRobotSource } from "../../robot/source.js";
 import type { ServedOptions } from "../serve.js";
@@ -82,14 +82,13 @@ class RemoteEnvironment implements Environment {
 
   constructor(link: Link, described: Required<Answer>["environment"]) {
     const { observation, action, periodSeconds, versions, goals, served } = described;
-    const plain = ({ names, units, low, high }: Space): Space => ({ names, units, low, high });
     this.#link = link;
     this.spec = {
       name: served.name,
       source: JSON.parse(served.sourceJson),
       copies: served.copies,
-      observation: plain(observation),
-      action: plain(action),
+      observation: plainSpace(observation),
+      action: plainSpace(action),
       periodSeconds: periodSeconds || null,
       versions: versionsOf(versions),
     };

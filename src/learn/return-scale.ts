@@ -1,0 +1,48 @@
+import * as tf from "@tensorflow/tfjs-core";
+import { Outcome, type Step } from "../core/environment.js";
+import type { LiveArrays } from "../core/saved.js";
+import type { Session } from "../graph/engine.js";
+import type { State, Variable } from "../graph/state.js";
+
+export const largestScaledReturn = 4;
+
+const factorVariable: Variable = { name: "returns.factor", shape: [], initial: () => 1 };
+const [count, mean, squares, largest] = [0, 1, 2, 3];
+
+/** Scales rewards so that the discounted returns so far have a deviation of 1, or less if one would be too large. */
+export class ReturnScale {
+  /** What another run can take over. */
+  readonly learned: LiveArrays;
+  readonly arrays: LiveArrays;
+  readonly #moments = new Float64Array(4);
+  readonly #returns: Float64Array;
+  readonly #factor = new Float32Array(1);
+
+  constructor(
+    copies: number,
+    readonly discount: number,
+  ) {
+    this.#returns = new Float64Array(copies);
+    this.learned = { "returns.moments": this.#moments };
+    this.arrays = { ...this.learned, "returns.running": this.#returns };
+  }
+
+  add(session: Session, { rewards, outcomes }: Step): void {
+    const moments = this.#moments;
+    for (let copy = 0; copy < this.#returns.length; copy++) {
+      const sum = this.discount * this.#returns[copy] + rewards[copy];
+      this.#returns[copy] = outcomes[copy] === Outcome.running ? sum : 0;
+      const offset = sum - moments[mean];
+      moments[mean] += offset / ++moments[count];
+      moments[squares] += offset * (sum - moments[mean]);
+      moments[largest] = Math.max(moments[largest], Math.abs(sum));
+    }
+    const size = Math.max(Math.sqrt(moments[squares] / moments[count]), moments[largest] / largestScaledReturn);
+    this.#factor[0] = size > 1e-20 ? 1 / size : 1;
+    session.write(factorVariable.name, this.#factor);
+  }
+
+  apply(state: State, rewards: tf.Tensor): tf.Tensor {
+    return tf.mul(rewards, state.read(factorVariable));
+  }
+}
