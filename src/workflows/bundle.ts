@@ -19,6 +19,7 @@ import { decodePolicy } from "../policy/file.js";
 import { readPolicyFile } from "../policy/load.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
 import { readModelFile } from "../robot/model/read.js";
+import { isFreeFolder } from "../store/free-folder.js";
 import { loadRobot } from "./drivers.js";
 import { checkFit, type FitCheckOptions } from "./policy-fit.js";
 
@@ -109,7 +110,7 @@ export async function bundle(policyPath: string, options: BundleOptions): Promis
   const { taskFile, allowTighterLimits, report } = options;
   const folder = resolve(options.out);
   // An older bundle may hold the only copy of a calibration.
-  if (existsSync(folder) && !(statSync(folder).isDirectory() && readdirSync(folder).length === 0)) {
+  if (!isFreeFolder(folder)) {
     throw new InputError(`${folder} already exists. Name a new folder with --out.`);
   }
   // Read once, since training may replace it meanwhile.

@@ -46,6 +46,7 @@ test.each([
   [{ vary: ["sac.nstep=1,2"] }, /^--vary sac.nstep=1,2: .*nStep/],
   [{ vary: ["sac.discount=0.9..2"] }, /^--vary sac.discount=0.9..2: /],
   [{ vary: ["sac.nStep=5..1"] }, "the lower one first"],
+  [{ vary: ["sac.randomSteps=1,000,5,000"] }, "Write numbers as 1_000"],
   [{ vary: ["seed=1,2"] }, "--seeds"],
   [{ trials: 3 }, "Add --vary"],
   [{ vary: ["sac.nStep=1,2"], seeds: 9000 }, "at most 10000 runs"],

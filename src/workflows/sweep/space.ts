@@ -49,12 +49,14 @@ async function parseDimension(
     const whole = Number.isInteger(low) && Number.isInteger(high) && !(await takesFractions());
     return { low, high, whole, log: low > 0 && high / low >= logarithmicFactor - 1e-9 };
   }
+  if (/\d,0\d/.test(text)) throw new InputError(`${flag}: a comma parts two values. Write numbers as 1_000 and 0.001.`);
   const values = parseYaml(`[${text}]`, () => flag).value as unknown[];
   // `[1, 2]` is as good as `1,2`.
   const listed: unknown[] = values.length === 1 && Array.isArray(values[0]) ? values[0] : values;
   const style = { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0 } as const;
   const choices = [...new Set(listed.map((value) => stringify(value, style).trim()))];
-  if (choices.length < 2) throw new InputError(`${flag}: expected two values or more. For one, use --set.`);
+  if (choices.length < 2)
+    throw new InputError(`${flag}: expected two values or more, with commas between them. For one, use --set.`);
   for (const choice of choices) await check(choice);
   return { choices };
 }
