@@ -22,6 +22,7 @@ export const namespaceSchema = z
 
 const maxSignalSize = 4096;
 
+// oxlint-disable-next-line typescript/explicit-module-boundary-types -- Its type would repeat the schema.
 export function settingsSchema(namespace: string) {
   const name = z
     .string()

@@ -31,7 +31,7 @@ test.each(["robot", "task"])("every shipped %s passes its schema, and fails with
     const text = read("configs", `${kind}s`, name);
     expect(mistakesIn(kind, text), name).toBe("");
     for (const [key] of text.matchAll(/^\w+(?=:)/gm)) {
-      expect(mistakesIn(kind, text.replace(new RegExp(`^${key}:`, "m"), `${key}x:`)), `${name}: ${key}`).not.toBe("");
+      expect(mistakesIn(kind, text.replace(new RegExp(`^${key}:`, "m"), `${key}x:`)), key).not.toBe("");
     }
   }
 });

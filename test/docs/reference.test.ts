@@ -25,7 +25,7 @@ test("docs/library.md lists exactly the library's exports", () => {
   const statements = readFileSync(packagePath("src/index.ts"), "utf8").match(/^export\b[^;]*/gm);
   const exported = statements.flatMap((statement) => /{([^}]*)}/.exec(statement)[1].match(/\w+(?=\s*(,|$))/g));
   const table = page("library.md").split("## Exports")[1];
-  expect(table.match(/(?<=`)\w+(?=`)/g).sort()).toEqual(exported.sort());
+  expect(new Set(table.match(/(?<=`)\w+(?=`)/g))).toEqual(new Set(exported));
 });
 
 test.each(["commands.md", "config.md", "library.md"])("every link in docs/%s leads to a page and heading", (name) => {

@@ -97,6 +97,7 @@ test.each([
   ["name: elbow,", "name: shoulder,", "arm.yaml:6: joints.shoulder: an earlier joint has this name."],
   ["id: 2", "mode: effort", "arm.yaml:6: joints.elbow.effort: expected a number in N*m, found nothing."],
   ["joints:", "joint:", 'arm.yaml:4: joint: unknown key. Did you mean "joints"?'],
+  ["joints:", "home: { elbow: 0 }\njoint:", 'arm.yaml:5: joint: unknown key. Did you mean "joints"?'],
   ["rate: 50", "rate: 0.02", "arm.yaml:2: rate: expected at least 1, found 0.02."],
   ["joints:", "home: { elbow: 2 }\njoints:", "arm.yaml:4: home.elbow: expected at most 1.2, found 2."],
   ["joints:", "home: { elbo: 0 }\njoints:", 'Did you mean "elbow"?'],

@@ -175,6 +175,7 @@ function fitJoint(
 
 export const boardJointSchema = z.object({ channel: z.int().min(0), reversed: z.boolean().default(false) });
 
+// oxlint-disable-next-line typescript/explicit-module-boundary-types -- Its type would repeat the schema.
 export function boardSchema(rate: number) {
   return z.strictObject({
     type: z.string(),

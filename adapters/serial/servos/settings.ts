@@ -45,6 +45,7 @@ function toWholeUnits(seconds: number): number {
   return Math.round(seconds / watchdogUnitSeconds) * watchdogUnitSeconds;
 }
 
+// oxlint-disable-next-line typescript/explicit-module-boundary-types -- Its type would repeat the schema.
 export function servoJointSchema(family: Family) {
   return z.object({ id: z.int().min(0).max(family.highestId), reversed: z.boolean().optional() });
 }
@@ -76,6 +77,7 @@ export function parseJoints({ limits, joints }: DriverSetup, family: Family, sto
   });
 }
 
+// oxlint-disable-next-line typescript/explicit-module-boundary-types -- Its type would repeat the schema.
 export function busSchema(family: Family, { name, rate }: Pick<DriverSetup["limits"], "name" | "rate">) {
   const common = z.strictObject({
     type: z.string(),

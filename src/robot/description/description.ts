@@ -23,7 +23,7 @@ export interface RobotDescription extends Limits {
 
 const maxJoints = 256;
 
-export const outlineSchema = z.object({ joints: z.array(z.unknown()).min(1).max(maxJoints) });
+const outlineSchema = z.object({ joints: z.array(z.unknown()).min(1).max(maxJoints) });
 
 function poseSchema(joints: readonly JointLimits[]): z.ZodType<Pose> {
   const entries = joints
@@ -66,6 +66,7 @@ const stopSignalSchema = z
   })
   .refine(({ above, below }) => above !== undefined || below !== undefined, 'expected "above" or "below", or both.');
 
+// oxlint-disable-next-line typescript/explicit-module-boundary-types -- Its type would repeat the schema.
 export function descriptionSchema(joints: readonly JointLimits[]) {
   return z.strictObject({
     name: nameSchema,
@@ -89,8 +90,6 @@ export function descriptionSchema(joints: readonly JointLimits[]) {
 
 /** Validates a robot file's contents, or a description that was stored as JSON. */
 export function parseDescription(config: Config, driverJointKeys: readonly string[] = []): RobotDescription {
-  // With no joints to go by, the full schema says more: it points out a misspelt `joints`.
-  if (config.at("joints").value === undefined) config.parse(descriptionSchema([]).extend(outlineSchema.shape));
   const joints = config
     .parse(outlineSchema)
     .joints.map((_, at) => parseJoint(config.at("joints", at), driverJointKeys));

@@ -1,17 +1,18 @@
 import { z } from "zod";
 import type { Config } from "../../config/config.js";
 import { positiveQuantity, quantity, quantityRange, splitQuantity } from "../../config/units.js";
-import type { JointLimits } from "../../core/limits.js";
+import { type JointLimits, jointModes } from "../../core/limits.js";
 
 export const nameSchema = z.string().min(1).max(200);
 const share = quantity("", z.number().positive().max(1));
 
 /** These two decide which other keys a joint has, and their units. */
 export const kindSchema = z.object({
-  mode: z.enum(["position", "velocity", "effort"]).default("position"),
+  mode: z.enum(jointModes).default("position"),
   unit: z.enum(["rad", "m"]).default("rad"),
 });
 
+// oxlint-disable-next-line typescript/explicit-module-boundary-types -- Its type would repeat the schema.
 export function jointSchema({ mode, unit }: z.output<typeof kindSchema>) {
   const effortUnit = unit === "rad" ? "N*m" : "N";
   const effort = positiveQuantity(effortUnit);
