@@ -17,8 +17,8 @@ const joints = Array.from({ length: jointCount }, (_, at) => ({
 const task = { name: "bench", seconds: 1, observe: ["position", "velocity", "lag"] };
 
 /** A robot that costs nothing: it obeys at once, with noisy readings that keep the policy and the gate busy. */
-export function instantDriver() {
-  const state = createRobotState(jointCount);
+export function instantDriver(size = jointCount) {
+  const state = createRobotState(size);
   const random = new Random(0);
   const noise = Float64Array.from({ length: 1021 }, () => random.uniform(-1, 1));
   let drawn = 0;
@@ -27,7 +27,7 @@ export function instantDriver() {
     spec: { type: "instant", physical: false, measures: ["position", "velocity"], commandTimeoutSeconds: 0 },
     state,
     read(nowSeconds) {
-      for (let joint = 0; joint < jointCount; joint++) {
+      for (let joint = 0; joint < size; joint++) {
         state.velocity[joint] = noise[drawn++ % noise.length];
         state.stampSeconds[joint] = nowSeconds;
       }
