@@ -45,6 +45,20 @@ test("a repeated action sums its rewards, and stops at the episode's end", async
   });
 });
 
+test("a repeated action's relabelled reward is summed too, unless it ends the episode", async () => {
+  const source = { kind: "gymnasium", id: "goals:Near", options: {}, actionRepeat: 3 };
+  const near = await openGymnasium(source, { copies: 1, moduleFolder: fixtures });
+  onTestFinished(() => near.close());
+  const { rewards } = await near.goals.judge(Float32Array.of(3, 4, 0, 0.5), new Float32Array(4));
+  expect([...rewards]).toEqual([-15, -0.5]);
+});
+
+test('"success", as Gymnasium-Robotics\' mazes name it, counts like "is_success"', async () => {
+  const walk = await open("probes:Walk", { success_key: "success" });
+  await walk.reset([14]);
+  expect([(await act(walk, 1)).successes[0], (await act(walk, 1)).successes[0]]).toEqual([0, 1]);
+});
+
 test("a time limit truncates, a true end wins over it, and both give the last observation", async () => {
   const walk = await open("probes:ShortWalk-v0", {}, { copies: 2 });
   await walk.reset([0, 10]);

@@ -98,8 +98,12 @@ class Environments:
         reward = env.get_wrapper_attr("compute_reward")
         ends = env.get_wrapper_attr("compute_terminated") if env.has_wrapper_attr("compute_terminated") else None
         pairs = list(zip(achieved, desired, strict=True))
-        reply.transition.rewards = np.array([reward(*pair, {}) for pair in pairs], "<f4").tobytes()
-        reply.transition.outcomes = bytes(TERMINATED if ends and ends(*pair, {}) else RUNNING for pair in pairs)
+        outcomes = bytes(TERMINATED if ends and ends(*pair, {}) else RUNNING for pair in pairs)
+        # A repeated action earns each of its steps' rewards, so a relabelled one must be on that scale too.
+        steps = [1 if outcome == TERMINATED else self._repeat for outcome in outcomes]
+        rewards = [reward(*pair, {}) * count for pair, count in zip(pairs, steps, strict=True)]
+        reply.transition.rewards = np.array(rewards, "<f4").tobytes()
+        reply.transition.outcomes = outcomes
 
     def render(self, copy: int, reply: Any) -> None:
         env = self._envs[copy]
@@ -137,9 +141,11 @@ class Environments:
         )
         self._rewards[copy : copy + 1] = reward
         self._outcomes[copy] = TERMINATED if terminated else TRUNCATED if truncated else RUNNING
-        if self._reports_success or "is_success" in info:
+        # Gymnasium-Robotics' mazes use the shorter name.
+        success = info.get("is_success", info.get("success"))
+        if self._reports_success or success is not None:
             self._reports_success = True
-            self._successes[copy] = bool(info.get("is_success"))
+            self._successes[copy] = bool(success)
 
 
 def _describe_space(space: spaces.Space[Any], name: str, message: Any) -> None:
