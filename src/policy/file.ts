@@ -1,11 +1,12 @@
 // policy.onnx: a standard ONNX model, whose metadata says what it is for and holds test vectors.
+import { crc32 } from "node:zlib";
 import { InputError, messageOf } from "../core/errors.js";
 import type { ObservedRange, Policy, PolicySpec } from "../core/policy.js";
 import type { Space } from "../core/spaces.js";
 import { compileNetwork, compilePortable, linkNetwork } from "./network.js";
 import type { PolicyNetwork, PortableNetwork } from "./network.js";
 import { fromOnnx } from "./onnx-read.js";
-import { decodeModel, encodeModel } from "./onnx-schema.js";
+import { decodeModel, encodeModel, type OnnxModel } from "./onnx-schema.js";
 import { toOnnx } from "./onnx-write.js";
 
 const formatVersion = 1;
@@ -15,6 +16,15 @@ const testTolerance = 1e-5;
 interface TestVector {
   readonly observation: number[];
   readonly action: number[];
+}
+
+const checksumKey = "reins.checksum";
+
+/** Test vectors miss a changed limit or task, and a weight that they do not reach. */
+function checksumOf({ graph, metadata }: OnnxModel): string {
+  const entries = metadata.filter(({ key }) => key.startsWith("reins.") && key !== checksumKey);
+  const parts = [...graph!.initializers.map(({ rawData }) => rawData ?? ""), ...entries.map(({ value }) => value)];
+  return String(parts.reduce((crc, part) => (part.length > 0 ? crc32(part, crc) : crc), 0));
 }
 
 /** The test vectors come from the traced graph, so they check the file's operators, weights and scaling together. */
@@ -41,7 +51,10 @@ export function encodePolicy(
     key: `reins.${key}`,
     value: JSON.stringify(value),
   }));
-  return encodeModel({ graph: toOnnx(network), metadata }, observation.names.length, action.names.length);
+  const graph = toOnnx(network);
+  // It comes early, so that a file cut between two later entries fails it.
+  metadata.splice(1, 0, { key: checksumKey, value: checksumOf({ graph, metadata }) });
+  return encodeModel({ graph, metadata }, observation.names.length, action.names.length);
 }
 
 /** JSON has no infinity, so an open bound is stored as null. */
@@ -101,6 +114,8 @@ export function decodePolicy(bytes: Uint8Array, label: string): Policy & { reado
     const trainedRange = hasRange ? parseRange(entry("trainedRange"), size) : undefined;
     const policy = { spec, network, trainedRange, act: linkNetwork(network) };
     checkTestVectors(policy, entry("tests") as TestVector[]);
+    const checksum = metadata.find(({ key }) => key === checksumKey)?.value;
+    if (checksum && checksum !== checksumOf({ graph, metadata })) throw new Error("it fails its checksum");
     return policy;
   } catch (error) {
     throw new InputError(`${label} is not a usable policy: ${messageOf(error)}.`, { cause: error });

@@ -116,6 +116,7 @@ function countFields(type: protobuf.Type, bytes: Uint8Array): number {
   let count = 0;
   while (reader.pos < reader.len && count++ <= mostFields) {
     const tag = reader.uint32();
+    if (tag >>> 3 === 0) throw new Error("no field has the number 0");
     const field = type.fieldsById[tag >>> 3];
     if (!field || (tag & 7) !== lengthDelimited) reader.skipType(tag & 7);
     else if (field.resolvedType) count += countFields(field.resolvedType as protobuf.Type, reader.bytes());

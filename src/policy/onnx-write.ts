@@ -1,4 +1,5 @@
 // A policy's graph as standard ONNX operators.
+import { bytesOf } from "../core/saved.js";
 import { literalOf, nodesOf } from "../graph/graph.js";
 import type { Node } from "../graph/graph.js";
 import type { PolicyNetwork } from "./network.js";
@@ -19,7 +20,7 @@ export function toOnnx({ action, weights }: PolicyNetwork): OnnxGraph {
   const names = new Map<Node, string>();
   const constant = (name: string, dims: readonly number[], values: Float32Array | BigInt64Array): string => {
     const dataType = values instanceof Float32Array ? dataTypes.float32 : dataTypes.int64;
-    const rawData = new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+    const rawData = bytesOf(values);
     graph.initializers.push({ name, dims: [...dims], dataType, rawData });
     return name;
   };

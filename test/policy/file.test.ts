@@ -4,8 +4,9 @@ import { expect, it } from "vitest";
 import { InputError } from "../../src/core/errors.js";
 import { packagePath } from "../../src/core/package.js";
 import { Random } from "../../src/core/random.js";
-import { decodePolicy } from "../../src/policy/file.js";
+import { decodePolicy, encodePolicy } from "../../src/policy/file.js";
 import { loadPolicy } from "../../src/policy/load.js";
+import { fromOnnx } from "../../src/policy/onnx-read.js";
 import { decodeModel, encodeModel } from "../../src/policy/onnx-schema.js";
 import { scratchFolder } from "../support/cli.js";
 import { expectClose } from "../support/close.js";
@@ -84,6 +85,19 @@ it("a policy cut short at any point is refused as bad input", () => {
   for (let length = 0; length < golden.length; length += 97) {
     expect(() => decodePolicy(golden.subarray(0, length), "cut.onnx")).toThrow(InputError);
   }
+});
+
+it("a policy whose description has changed, or that has lost its last entry, fails its checksum", async () => {
+  const { spec } = await loadPolicy(goldenPath);
+  const network = fromOnnx(decodeModel(golden).graph, { input: "observation", dims: [1, 3], output: "action" });
+  const example = Float32Array.of(1, 0, 0);
+  const bytes = Buffer.from(encodePolicy(spec, network, [example], { low: example, high: example }));
+  expect(decodePolicy(bytes, "whole").spec).toEqual(spec);
+  // Two tags and two lengths come before an entry's key.
+  const cut = bytes.subarray(0, bytes.indexOf("reins.trainedRange") - 4);
+  expect(() => decodePolicy(cut, "cut")).toThrow("fails its checksum");
+  bytes.write("0.06", bytes.indexOf('"periodSeconds":') + '"periodSeconds":'.length);
+  expect(() => decodePolicy(bytes, "changed")).toThrow("fails its checksum");
 });
 
 it("a missing file or one of another kind is bad input", async () => {
