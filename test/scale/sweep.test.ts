@@ -5,6 +5,7 @@ import { resumeSweep, sweep, writeReport } from "../../dist/src/index.js";
 import { packagePath } from "../../src/core/package.js";
 import { estimateMean } from "../../src/monitor/interval.js";
 import { resolveExperiment } from "../../src/workflows/experiment.js";
+import { fingerprintOf } from "../../src/workflows/sweep/fingerprint.js";
 import { gridPoint, parseSpace } from "../../src/workflows/sweep/space.js";
 import { reins, scratchFolder, startReins } from "../support/cli.js";
 import { checkpointArrays, driftExperiment } from "../support/spread.js";
@@ -54,6 +55,14 @@ test.each([
   const out = join(scratchFolder(), "sweep");
   await expect(sweep("Pendulum-v1", { ...options, out })).rejects.toThrow(message);
   expect(existsSync(out)).toBe(false);
+});
+
+test("a sweep of format 1 still matches its experiment, unless a newer setting is turned on", async () => {
+  const fingerprint = async (...more) =>
+    fingerprintOf(await resolveExperiment("Pendulum-v1", ["preset=plain", ...more]));
+  const stored = "2d16313c33c400a2854f8a1e5110a2ce923b0cc2cbf028f5d68fff8fcf580aa3";
+  expect(await fingerprint()).toBe(stored);
+  expect(await fingerprint("sac.normalizeRewards=true")).not.toBe(stored);
 });
 
 test("a report ranks a sweep's trials with their intervals, and a lucky one that lacks seeds last", async () => {
