@@ -6,6 +6,7 @@ import { boardJointSchema, boardSchema } from "../dist/adapters/serial/board/dri
 import { servoSchema } from "../dist/adapters/serial/servos/calibration-file.js";
 import { busSchema, families, servoJointSchema } from "../dist/adapters/serial/servos/settings.js";
 import { filePath } from "../dist/src/config/config.js";
+import { algorithmNames, settingsSchemaOf } from "../dist/src/learn/algorithms.js";
 import { camerasSchema } from "../dist/src/robot/description/cameras.js";
 import { descriptionSchema } from "../dist/src/robot/description/description.js";
 import { jointSchema, kindSchema, nameSchema } from "../dist/src/robot/description/joint.js";
@@ -16,6 +17,8 @@ import { offsetKeys } from "../dist/src/robot/tasks/offset-actions.js";
 import { builtInReadings } from "../dist/src/robot/tasks/readings/index.js";
 import { shapes, termKeys } from "../dist/src/robot/tasks/terms.js";
 import { tipActionSchema } from "../dist/src/robot/tasks/tip-action.js";
+import { gymnasiumFields, settingsFields } from "../dist/src/workflows/experiment.js";
+import { robotFields } from "../dist/src/workflows/robot-environment.js";
 import { jsonSchemaOf } from "./json-schema.mjs";
 
 const named = { $schema: z.string().optional() };
@@ -97,6 +100,21 @@ function task() {
   });
 }
 
+async function experiment() {
+  const sections = {};
+  for (const name of algorithmNames) {
+    // What is left out comes from the preset, so a schema's defaults would mislead.
+    const fields = Object.entries((await settingsSchemaOf(name)).shape);
+    const bare = fields.map(([key, field]) => [key, field.type === "default" ? field.unwrap().optional() : field]);
+    sections[name] = z.strictObject(Object.fromEntries(bare)).optional();
+  }
+  const task = z.union([filePath, z.unknown().meta({ allOf: [{ $ref: "task.json" }] })]);
+  const environments = z.object({ ...gymnasiumFields, ...robotFields, task, envOptions: z.looseObject({}) }).partial();
+  return z
+    .strictObject({ ...environments.shape, ...settingsFields, ...sections, ...named })
+    .meta({ oneOf: [{ required: ["env"] }, { required: ["robot", "task"] }] });
+}
+
 function calibration() {
   const servos = z.object(named).catchall(servoSchema);
   return z.union([z.strictObject({ version: z.literal(1), joints: servos, ...named }), servos]);
@@ -104,8 +122,7 @@ function calibration() {
 
 /** By file name. */
 export const fileSchemas = Object.fromEntries(
-  Object.entries({ robot, task, calibration }).map(([kind, make]) => [
-    `${kind}.json`,
-    jsonSchemaOf(make(), `Reins ${kind} file`),
-  ]),
+  Object.entries({ robot: robot(), task: task(), experiment: await experiment(), calibration: calibration() }).map(
+    ([kind, schema]) => [`${kind}.json`, jsonSchemaOf(schema, `Reins ${kind} file`)],
+  ),
 );

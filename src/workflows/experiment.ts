@@ -13,7 +13,7 @@ import { conflictIn, type LearnerSettings, type SacSettings } from "../learn/set
 import { isAddress, type LocalCode } from "./environments.js";
 
 /** All but the algorithms' own sections. */
-const settingsFields = {
+export const settingsFields = {
   steps: z.int().min(0).default(100_000),
   seed: z
     .int()
@@ -29,7 +29,7 @@ const settingsFields = {
     .prefault({}),
   checkpointSeconds: z.number().min(0).default(60),
 };
-const gymnasiumFields = {
+export const gymnasiumFields = {
   env: z.string().min(1),
   envOptions: z.record(z.string(), z.json()).default({}),
   actionRepeat: z.int().min(1).max(1000).optional(),

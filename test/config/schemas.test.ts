@@ -22,19 +22,22 @@ test("the published schemas are what `npm run schemas` writes", () => {
   expect(JSON.parse(read("package.json")).files).toContain("schemas");
 });
 
-test.each(["robot", "task"])("every shipped %s passes its schema, and fails with any key misspelt", (kind) => {
-  const names = readdirSync(packagePath("configs", `${kind}s`), { recursive: true }).filter((it) =>
-    it.endsWith(".yaml"),
-  );
-  expect(names.length).toBeGreaterThan(3);
-  for (const name of names) {
-    const text = read("configs", `${kind}s`, name);
-    expect(mistakesIn(kind, text), name).toBe("");
-    for (const [key] of text.matchAll(/^\w+(?=:)/gm)) {
-      expect(mistakesIn(kind, text.replace(new RegExp(`^${key}:`, "m"), `${key}x:`)), key).not.toBe("");
+test.each(["robot", "task", "experiment"])(
+  "every shipped %s passes its schema, and fails with any key misspelt",
+  (kind) => {
+    const names = readdirSync(packagePath("configs", `${kind}s`), { recursive: true }).filter((it) =>
+      it.endsWith(".yaml"),
+    );
+    expect(names.length).toBeGreaterThan(3);
+    for (const name of names) {
+      const text = read("configs", `${kind}s`, name);
+      expect(mistakesIn(kind, text), name).toBe("");
+      for (const [key] of text.matchAll(/^\w+(?=:)/gm)) {
+        expect(mistakesIn(kind, text.replace(new RegExp(`^${key}:`, "m"), `${key}x:`)), key).not.toBe("");
+      }
     }
-  }
-});
+  },
+);
 
 const [robot] = examples("config.md", "yaml");
 
@@ -55,6 +58,13 @@ test.each([
   ["joints:", "driver: { type: feetech, port: /dev/ttyACM0, baud: 12 }\njoints:"],
 ])("an editor marks a robot file where %j becomes %j", (written, mistaken) => {
   expect(mistakesIn("robot", robot.replace(written, mistaken))).not.toBe("");
+});
+
+test("an experiment's own task and each algorithm's section are checked", () => {
+  const text = "robot: arm.yaml\ntask: { name: a, seconds: 1, observe: [position] }\nalgorithm: td3\ntd3: { nStep: 3 }";
+  expect(mistakesIn("experiment", text)).toBe("");
+  expect(mistakesIn("experiment", text.replace("position", "positon"))).not.toBe("");
+  expect(mistakesIn("experiment", text.replace("nStep", "temperature"))).not.toBe("");
 });
 
 test("a calibration passes in our form and LeRobot's", () => {
