@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import { InputError, messageOf, NonFiniteError, ReinsError } from "../core/errors.js";
 import { reinsVersion } from "../core/package.js";
 import type { Demonstration } from "../learn/learner.js";
-import { Training } from "../learn/training.js";
+import type { Training } from "../learn/training.js";
 import type { PageOptions } from "../monitor/page/pairing.js";
 import { replaceFile } from "../store/atomic.js";
 import { Checkpoint } from "../store/checkpoint.js";
@@ -154,10 +154,11 @@ async function withTraining<T>(
   const { source, code, settings } = record.experiment;
   const { processes, ray, report } = options;
   const engine = await chooseEngine({ ...options, python: code.python, threads: settings.threads });
-  const [environment, { Learner }] = await Promise.all([
+  const [environment, { Learner }, { Training }] = await Promise.all([
     openEnvironment(source, { ...code, copies: settings.copies, processes, ray, report }),
     // Loaded only here, so that a program which just runs policies never loads TensorFlow.js.
     import("../learn/learner.js"),
+    import("../learn/training.js"),
   ]);
   let page: TrainingPage | undefined;
   try {
