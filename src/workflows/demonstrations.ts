@@ -8,7 +8,6 @@ import { TaskState } from "../robot/tasks/state.js";
 import type { Task } from "../robot/tasks/task.js";
 import { toTransitions, type Sample, type Transitions } from "../robot/tasks/transitions.js";
 import type { Episode } from "../store/recording/episode-reader.js";
-import type { Observation } from "../store/recording/episode.js";
 import { readRecording } from "../store/recording/folder.js";
 
 export interface DemonstrationOptions {
@@ -80,7 +79,7 @@ function convert(episode: Episode, task: Task, robot: RobotDescription, stopsAtE
         `${episode.path}: the observation "${names[lacking % names.length]}" cannot be computed from it.`,
       );
     }
-    if (![...piece.actions, ...piece.rewards].every(Number.isFinite)) {
+    if (!piece.actions.every(Number.isFinite) || !piece.rewards.every(Number.isFinite)) {
       throw new InputError(`${episode.path}: the task's actions and rewards cannot be computed from it.`);
     }
     if (piece.rewards.length > 0) pieces.push(piece);
@@ -92,33 +91,39 @@ function convert(episode: Episode, task: Task, robot: RobotDescription, stopsAtE
 function stretchesOf(episode: Episode, task: Task, robot: RobotDescription): Sample[][] {
   const recorded = episode.header.robot;
   const columns = robot.joints.map(({ name }) => recorded.joints.findIndex((joint) => joint.name === name));
-  const inOrder = (values: Float64Array): Float64Array => Float64Array.from(columns, (column) => values[column] ?? NaN);
+  // Plain arrays, since a short typed one takes several times the memory.
+  const inOrder = (values: Float64Array): number[] => columns.map((column) => values[column] ?? NaN);
   const needed = task.needs.measurements.map(({ joint, quantity }) => {
     return { quantity, at: robot.joints.findIndex(({ name }) => name === joint) };
   });
-  const { ticks, final } = episode.load();
-  const moments: Observation[] = final ? [...ticks, final] : ticks;
 
   const stretches: Sample[][] = [[]];
-  // The slow approach to a leader's pose, or the wait for a first key, shows nothing of the task.
-  const firstShown = ticks.findIndex(({ commander }) => commander !== "guard");
-  for (let at = Math.max(1, firstShown); firstShown >= 0 && at < moments.length; at++) {
-    const { seconds, position, velocity, effort, signals } = moments[at];
-    const previous = ticks[at - 1];
-    const sample: Sample = {
-      seconds,
-      position: inOrder(position),
-      velocity: inOrder(velocity),
-      effort: inOrder(effort),
-      signals: Float64Array.from(task.needs.signals.flatMap(({ name }) => [...signals[name]])),
-      command: inOrder(previous.applied),
-    };
-    const isWhole =
-      previous.applied.some(Number.isFinite) &&
-      sample.signals.every(Number.isFinite) &&
-      needed.every((need) => Number.isFinite(sample[need.quantity][need.at]));
-    if (!isWhole || seconds - previous.seconds > longestGapSeconds + 1 / recorded.rate) stretches.push([]);
-    if (isWhole) stretches[stretches.length - 1].push(sample);
+  let previous: { seconds: number; applied: number[]; isCommanded: boolean } | undefined;
+  let hasBegun = false;
+  for (const event of episode.events()) {
+    if (event.kind === "frame") continue;
+    const { seconds, position, velocity, effort, signals } = event.kind === "tick" ? event.tick : event.observation;
+    // The slow approach to a leader's pose, or the wait for a first key, shows nothing of the task.
+    hasBegun ||= event.kind === "tick" && event.tick.commander !== "guard";
+    if (hasBegun && previous) {
+      const sample: Sample = {
+        seconds,
+        position: inOrder(position),
+        velocity: inOrder(velocity),
+        effort: inOrder(effort),
+        signals: task.needs.signals.flatMap(({ name }) => [...signals[name]]),
+        command: previous.applied,
+      };
+      const isWhole =
+        previous.isCommanded &&
+        sample.signals.every(Number.isFinite) &&
+        needed.every((need) => Number.isFinite(sample[need.quantity][need.at]));
+      if (!isWhole || seconds - previous.seconds > longestGapSeconds + 1 / recorded.rate) stretches.push([]);
+      if (isWhole) stretches[stretches.length - 1].push(sample);
+    }
+    if (event.kind === "final") continue;
+    const { applied } = event.tick;
+    previous = { seconds, applied: inOrder(applied), isCommanded: applied.some(Number.isFinite) };
   }
   return stretches.filter(({ length }) => length > 1);
 }

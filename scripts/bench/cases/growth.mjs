@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { packagePath } from "../../../dist/src/core/package.js";
-import { writeLogs, writeModel, writePlainRobot, writeSwings } from "../growth/inputs.mjs";
+import { writeLogs, writeModel, writePlainExperiment, writePlainRobot, writeSwings } from "../growth/inputs.mjs";
 import { inScratchFolder } from "../harness.mjs";
 
 const reins = (words) => [packagePath("dist/src/cli/main.js"), ...words.split(" ")];
@@ -61,12 +61,14 @@ const groups = {
     label: (minutes) => `${minutes} minutes recorded`,
     prepare(minutes) {
       writePlainRobot(6);
+      writePlainExperiment();
       return {
         "`RecordingWriter`": call("write", minutes),
         "`readRecording`": call("read", minutes),
         "`startReplay`": call("replay", minutes),
         "`export`": reins("export recording --out dataset"),
         "`import`": reins("import dataset --out imported"),
+        "`train --demos`": reins(`train experiment.yaml --demos recording --steps 10 ${quickly}`),
         "`report`": reins("report recording"),
         "`gap`": reins("gap recording --robot robot.yaml"),
       };

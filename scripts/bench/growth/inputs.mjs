@@ -38,6 +38,16 @@ export function writePlainRobot(joints) {
   writeFileSync("robot.yaml", JSON.stringify(robot));
 }
 
+export function writePlainExperiment() {
+  const task = {
+    name: "rest",
+    seconds: 3,
+    observe: ["position", "velocity"],
+    reward: [{ of: "position", weight: -1 }],
+  };
+  writeFileSync("experiment.yaml", JSON.stringify({ robot: "robot.yaml", task }));
+}
+
 /** One episode in which each joint swings at its own pace. `stray` joints do something other than they are told. */
 export function writeSwings(folder, { joints, seconds, stray = false }) {
   const swing = (joint, time) => 0.1 * Math.sin((2 + 0.11 * joint) * time);

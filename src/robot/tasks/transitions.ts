@@ -6,11 +6,11 @@ import type { Task } from "./task.js";
 /** A recorded moment in the task's own layout: what was measured then, and the command that had led to it. */
 export interface Sample {
   readonly seconds: number;
-  readonly position: Float64Array;
-  readonly velocity: Float64Array;
-  readonly effort: Float64Array;
-  readonly signals: Float64Array;
-  readonly command: Float64Array;
+  readonly position: readonly number[];
+  readonly velocity: readonly number[];
+  readonly effort: readonly number[];
+  readonly signals: readonly number[];
+  readonly command: readonly number[];
 }
 
 export interface Transitions {
