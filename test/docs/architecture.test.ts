@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { packagePath } from "../../src/core/package.js";
@@ -10,10 +10,11 @@ import { twoLinkExperiment } from "../robot/support.js";
 import { scratchFolder } from "../support/cli.js";
 import { driverContract } from "../support/driver-contract.js";
 import { FakeClock, twoLink } from "../support/fake-robot.js";
+import { examples } from "./support.js";
 
 /** Imports the page's example of a file, as if it stood at its path. */
 function importExample(path) {
-  const [code] = readFileSync(packagePath("docs/architecture.md"), "utf8").split(`// ${path}\n`)[1].split("```");
+  const code = examples("architecture.md", "ts").find((example) => example.startsWith(`// ${path}`));
   const located = (name) =>
     name.startsWith(".") ? packagePath(dirname(path), name.replace(/js$/, "ts")) : packagePath("node_modules", name);
   const file = join(scratchFolder(), "example.ts");
