@@ -9,9 +9,10 @@ import {
 } from "../../src/core/environment.js";
 import { InputError, ReinsError } from "../../src/core/errors.js";
 import type { Reporter } from "../../src/core/reporter.js";
+import { bytesOf } from "../../src/core/saved.js";
 import { plainSpace } from "../../src/core/spaces.js";
 import { SidecarPool, type Call, type SidecarOptions } from "./pool.js";
-import { bytesOf, savedEpisodes, versionsOf } from "./protocol.js";
+import { savedEpisodes, versionsOf } from "./protocol.js";
 import { holds, type Share } from "./shares.js";
 
 export interface GymnasiumSource {

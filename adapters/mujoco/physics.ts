@@ -9,8 +9,9 @@ import type {
   PhysicsStart,
   PhysicsState,
 } from "../../src/core/physics.js";
+import { bytesOf } from "../../src/core/saved.js";
 import { SidecarPool, type SidecarOptions } from "./pool.js";
-import { bytesOf, savedPhysics, versionsOf, type PackedState, type Reply, type SavedPhysics } from "./protocol.js";
+import { savedPhysics, versionsOf, type PackedState, type Reply, type SavedPhysics } from "./protocol.js";
 
 export async function openPhysics(model: PhysicsModel, options: SidecarOptions): Promise<Physics> {
   const { copies } = options;

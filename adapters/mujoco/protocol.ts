@@ -119,10 +119,6 @@ export function schemaDescriptor(): Uint8Array {
   return descriptor.FileDescriptorSet.encode(files.toDescriptor("proto3")).finish();
 }
 
-export function bytesOf(values: ArrayBufferView): Uint8Array {
-  return new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
-}
-
 export function versionsOf(versions: Version[]): Record<string, string> {
   return Object.fromEntries(versions.map(({ name, version }) => [name, version]));
 }

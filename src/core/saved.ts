@@ -7,6 +7,11 @@ export type LoadArray = (name: string, absent?: ArrayBuffer) => ArrayBuffer;
 /** Arrays that hold an object's whole state, so that saving and restoring is copying them. */
 export type LiveArrays = Readonly<Record<string, Float32Array | Float64Array | Uint8Array>>;
 
+/** The same memory, with no copy. */
+export function bytesOf(values: ArrayBufferView): Uint8Array {
+  return new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+}
+
 export function restoreArrays(arrays: LiveArrays, load: LoadArray): void {
   for (const [name, values] of Object.entries(arrays)) {
     const bytes = new Uint8Array(load(name));

@@ -3,7 +3,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { InputError, messageOf } from "../core/errors.js";
-import type { LoadArray, SavedArrays } from "../core/saved.js";
+import { bytesOf, type LoadArray, type SavedArrays } from "../core/saved.js";
 import { replaceFile } from "./atomic.js";
 
 const magic = Buffer.from("REINS-CHECKPOINT");
@@ -29,7 +29,7 @@ async function* encode(about: unknown, saved: SavedArrays): AsyncIterable<Uint8A
   const arrays: Index["arrays"] = {};
   let offset = magic.length;
   for await (const [name, values] of saved) {
-    const bytes = new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+    const bytes = bytesOf(values);
     arrays[name] = { offset, bytes: bytes.length, crc: crc32(bytes) };
     offset += bytes.length;
     yield bytes;

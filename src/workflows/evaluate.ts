@@ -2,6 +2,7 @@ import type { GymnasiumSource } from "../../adapters/mujoco/index.js";
 import { Outcome } from "../core/environment.js";
 import type { Environment, EnvironmentSource, EnvironmentSpec } from "../core/environment.js";
 import { InputError } from "../core/errors.js";
+import { mean } from "../core/numbers.js";
 import type { Policy, PolicySpec } from "../core/policy.js";
 import type { Reporter } from "../core/reporter.js";
 import { loadPolicy } from "../policy/load.js";
@@ -42,10 +43,6 @@ interface PlayOptions extends Pick<EvaluateOptions, "report"> {
   readonly seed: number;
   readonly signal?: AbortSignal;
   readonly beforeStep?: () => Promise<void>;
-}
-
-function mean(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
 /** Plays the first `episodes` seeds to their ends, so the result does not depend on the number of copies. */

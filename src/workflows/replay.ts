@@ -3,7 +3,7 @@ import type { Limits } from "../core/limits.js";
 import { Session, type SessionResult } from "../robot/loop/session.js";
 import { Replay, type Track, type TrackingError } from "../robot/teleop/replay.js";
 import type { Episode } from "../store/recording/episode-reader.js";
-import { readRecording } from "../store/recording/folder.js";
+import { placesIn, readRecording } from "../store/recording/folder.js";
 import { connect, type DriveOptions, type Driving, drivingOf, listen } from "./connect.js";
 import { loadRobot } from "./drivers.js";
 import { withRobotPage } from "./page/robot-page.js";
@@ -27,10 +27,7 @@ const mostValues = 100_000_000;
 
 function readTracks(episode: Episode, limits: Limits): { times: Float64Array; tracks: Track[] } {
   const recorded = episode.header.robot.joints;
-  const describe = ({ name, mode, unit }: (typeof recorded)[number]): string => `${name} (${mode}, ${unit})`;
-  const known = limits.joints.map(describe);
-  const unknown = recorded.map(describe).find((joint) => !known.includes(joint));
-  if (unknown) throw new InputError(`${episode.path} moves ${unknown}, and the robot has ${known.join(", ")}.`);
+  const places = placesIn(episode, limits);
 
   const times: number[] = [];
   const columns = recorded.map(() => ({ commands: [] as number[], measured: [] as number[] }));
@@ -46,7 +43,7 @@ function readTracks(episode: Episode, limits: Limits): { times: Float64Array; tr
   }
   if (times.length === 0) throw new InputError(`${episode.path} holds no commands.`);
   const tracks = columns.map(({ commands, measured }, at) => ({
-    joint: known.indexOf(describe(recorded[at])),
+    joint: places.indexOf(at),
     commands: Float64Array.from(commands),
     measured: Float64Array.from(measured),
   }));

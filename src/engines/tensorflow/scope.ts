@@ -1,3 +1,4 @@
+import { bytesOf } from "../../core/saved.js";
 import type { Shape } from "../../graph/graph.js";
 import { Type } from "./schema.js";
 
@@ -108,7 +109,7 @@ export class Scope {
   constant(values: Float32Array | Int32Array | Uint32Array, shape: Shape): Value {
     const type =
       values instanceof Float32Array ? Type.float32 : values instanceof Int32Array ? Type.int32 : Type.uint32;
-    const content = new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+    const content = bytesOf(values);
     return this.add("Const", [], { dtype: type, value: { tensor: { type, shape: shapeMessage(shape), content } } });
   }
 

@@ -28,10 +28,22 @@ export function readRecording(path: string): Episode[] {
   return episodes;
 }
 
+function describeJoints({ joints }: Pick<RecordingSetup["robot"], "joints">): string[] {
+  return joints.map(({ name, mode, unit }) => `${name} (${mode}, ${unit})`);
+}
+
+/** Where each of a robot's joints is in an episode's arrays, or -1. The robot must have all that were recorded. */
+export function placesIn({ header, path }: Episode, robot: Pick<RecordingSetup["robot"], "joints">): number[] {
+  const [known, recorded] = [robot, header.robot].map(describeJoints);
+  const unknown = recorded.find((joint) => !known.includes(joint));
+  if (unknown) throw new InputError(`${path} moves ${unknown}, and the robot has ${known.join(", ")}.`);
+  return known.map((joint) => recorded.indexOf(joint));
+}
+
 /** How two setups differ such that their episodes cannot make one dataset, or null if they do not. */
 export function setupMismatch(expected: RecordingSetup, found: RecordingSetup): string | null {
   const aspects = {
-    joints: ({ robot }: RecordingSetup) => robot.joints.map(({ name, mode, unit }) => `${name} (${mode}, ${unit})`),
+    joints: ({ robot }: RecordingSetup) => describeJoints(robot),
     cameras: ({ cameras }: RecordingSetup) => cameras.toSorted(),
   };
   for (const [aspect, list] of Object.entries(aspects)) {

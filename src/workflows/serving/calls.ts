@@ -1,7 +1,8 @@
 // The part of reins.proto that `reins serve` speaks. That file explains the fields.
-import { bytesOf, codec, type Reply } from "../../../adapters/mujoco/protocol.js";
+import { codec, type Reply } from "../../../adapters/mujoco/protocol.js";
 import type { Environment, EnvironmentSpec, Frame, Step } from "../../core/environment.js";
 import { InputError } from "../../core/errors.js";
+import { bytesOf } from "../../core/saved.js";
 
 interface Calls {
   open: { copies: number; commands: boolean; pictures: boolean };

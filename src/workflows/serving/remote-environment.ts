@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { bytesOf, versionsOf } from "../../../adapters/mujoco/protocol.js";
+import { versionsOf } from "../../../adapters/mujoco/protocol.js";
 import {
   type Environment,
   type EnvironmentSource,
@@ -11,6 +11,7 @@ import {
 } from "../../core/environment.js";
 import { InputError, ReinsError } from "../../core/errors.js";
 import type { PolicySpec } from "../../core/policy.js";
+import { bytesOf } from "../../core/saved.js";
 import { plainSpace } from "../../core/spaces.js";
 import { robotDifferences, spaceDifferences } from "../../robot/loop/preflight.js";
 import { parseRobotSource } from "../../robot/source.js";

@@ -4,6 +4,7 @@ import type { RobotFile } from "../../robot/description/robot-file.js";
 import type { Move } from "../../robot/identification/moves.js";
 import { startingPose } from "../../robot/simulated/simulated-driver.js";
 import type { Episode } from "../../store/recording/episode-reader.js";
+import { placesIn } from "../../store/recording/folder.js";
 
 export interface RecordedMoves {
   readonly moves: Move[];
@@ -24,15 +25,6 @@ function slopes(times: Float64Array, values: Float64Array): Float64Array {
   });
 }
 
-/** Where each of the robot's joints is in an episode's arrays, or -1. */
-function placesIn({ header, path }: Episode, { limits }: RobotFile): number[] {
-  const describe = ({ name, mode, unit }: (typeof header.robot.joints)[number]): string => `${name} (${mode}, ${unit})`;
-  const [known, recorded] = [limits.joints.map(describe), header.robot.joints.map(describe)];
-  const unknown = recorded.find((joint) => !known.includes(joint));
-  if (unknown) throw new InputError(`${path} moves ${unknown}, and the robot has ${known.join(", ")}.`);
-  return known.map((joint) => recorded.indexOf(joint));
-}
-
 /** One move for each episode, in the robot's order of joints. */
 export function readMoves(episodes: readonly Episode[], robot: RobotFile, report?: Reporter): RecordedMoves {
   const { joints } = robot.limits;
@@ -42,7 +34,7 @@ export function readMoves(episodes: readonly Episode[], robot: RobotFile, report
   let usable = [...joints.keys()].filter((joint) => robot.modelPath || joints[joint].mode !== "effort");
   let [secondsLeft, ticksLeft] = [mostSeconds, mostTicks];
   for (const episode of episodes) {
-    const places = placesIn(episode, robot);
+    const places = placesIn(episode, robot.limits);
     usable = usable.filter((joint) => places[joint] >= 0);
     const ticks: number[] = [];
     const columns = joints.map(() => ({ applied: [] as number[], position: [] as number[], velocity: [] as number[] }));
