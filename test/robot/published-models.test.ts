@@ -84,6 +84,21 @@ test("a URDF's floating joint gives a base that rests on the floor", async () =>
   expect((await settle(rig, [0], [0])).positions[2]).toBeCloseTo(0.1, 2);
 });
 
+test("a stiff servo on a light wrist takes the effort that its motion needs, and does not chatter", async () => {
+  const xml = `<mujoco><worldbody><body><joint name="a" armature="0.1" damping="1"/><geom size="0.02"/></body></worldbody>
+    <actuator><position joint="a" kp="2000" kv="200" forcerange="-12 12"/></actuator></mujoco>`;
+  const rig = await openRig({ "m.xml": xml }, ["a"]);
+  const state = rig.createState();
+  const efforts = [];
+  for (let tick = 1; tick <= 50; tick++) {
+    rig.command(0, [0.015 * tick]);
+    rig.read(await rig.step(), 0, state, 0);
+    efforts.push(Math.abs(state.effort[0]));
+  }
+  // The joint's damping takes 0.75 N m at this speed.
+  expect(Math.max(...efforts.slice(30))).toBeLessThan(2);
+});
+
 test("what MuJoCo refuses is shown as its element, and not as a line of the scene", async () => {
   const xml = '<mujoco><worldbody><body><joint name="a"/><geom size="0.1" sheen="1"/></body></worldbody></mujoco>';
   await expect(openRig({ "m.xml": xml }, ["a"])).rejects.toThrow(/m\.xml: .*in <geom size="0.1" sheen="1"/s);

@@ -25,6 +25,9 @@ class Physics:
             model = mujoco.MjModel.from_xml_string(request.xml, {asset.name: asset.content for asset in request.assets})
         except ValueError as error:
             raise InputError(f"MuJoCo cannot load the model: {str(error).strip()}") from None
+        self._timestep = model.opt.timestep
+        self._splits = _splits_for_servos(model)
+        model.opt.timestep /= self._splits
         self._original = model
         self._models = [model] * request.copies
         self._datas = [mujoco.MjData(model) for _ in self._models]
@@ -44,7 +47,7 @@ class Physics:
 
     def describe(self, spec: Any) -> None:
         model = self._original
-        spec.timestep_seconds = model.opt.timestep
+        spec.timestep_seconds = self._timestep
         spec.velocity_size = model.nv
         spec.sensor_size = model.nsensordata
         spec.rest_positions.extend(model.qpos0.tolist())
@@ -90,7 +93,7 @@ class Physics:
             if packed:
                 for data, row in zip(self._datas, self._rows(packed), strict=True):
                     getattr(data, name).flat = row
-        substeps, has_sensors = request.substeps, self._original.nsensor > 0
+        substeps, has_sensors = request.substeps * self._splits, self._original.nsensor > 0
         for copy, controls in enumerate(self._rows(request.controls)):
             model, data = self._models[copy], self._datas[copy]
             data.ctrl = controls
@@ -152,6 +155,21 @@ class Physics:
             print(text, file=sys.stderr)
         for name, rows in self._state.items():
             setattr(message, name, rows.tobytes())
+
+
+def _splits_for_servos(model: Any) -> int:
+    """How many steps to make of each, up to 4, so that no position servo chatters between its force limits.
+
+    MuJoCo integrates a servo's damping explicitly while its force is clipped, which is stable only if damping times
+    timestep is under twice the inertia. The gate would take the chatter for an overload. 1.5 allows for drawn gains.
+    """
+    worst = 0.0
+    for actuator in map(model.actuator, range(model.nu)):
+        _, stiffness, damping = actuator.biasprm.flat[:3]
+        if actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT and actuator.forcelimited[0] and stiffness < 0:
+            mobility = model.joint(actuator.trnid[0]).invweight0[0]
+            worst = max(worst, -damping * actuator.gear.flat[0] ** 2 * mobility * model.opt.timestep)
+    return int(np.clip(np.ceil(worst / 1.5), 1, 4))
 
 
 def _apply(change: Any, model: Any) -> None:
