@@ -52,7 +52,8 @@ async function runPolicy(policyOrPath: Policy | string, options: RunOptions): Pr
   const { task, signals } = live;
   const drawsGoals = hasGoals && (randomGoals !== undefined || !parts.driver.spec.physical);
   const controller = new PolicyController(policy, live, drawsGoals ? { count: randomGoals ?? Infinity, seed } : null);
-  const watch = (controller.rangeWatch = new RangeWatch(policy, options.report));
+  const isRehearsal = parts.driver.spec.physical && !options.arm;
+  const watch = (controller.rangeWatch = new RangeWatch(policy, options.report, isRehearsal));
   let recorder: Recorder | undefined;
   if (options.record !== undefined) {
     const source = typeof policyOrPath === "string" ? basename(policyOrPath) : "policy";

@@ -25,12 +25,15 @@ export function describeExcursion({ name, unit, furthest, low, high }: Excursion
 export class RangeWatch {
   readonly #policy: Policy;
   readonly #report: Reporter | undefined;
+  readonly #ignored: readonly boolean[];
   readonly #ticks: Float64Array;
   readonly #excess: Float64Array;
   /** For each observation: its furthest value, and the range at that time, since a policy can be swapped. */
   readonly #worst: Float64Array;
 
-  constructor(policy: Policy, report?: Reporter) {
+  /** A robot that is not armed never follows its commands, so in a rehearsal its lag says nothing. */
+  constructor(policy: Policy, report?: Reporter, isRehearsal = false) {
+    this.#ignored = policy.spec.observation.names.map((name) => isRehearsal && name.startsWith("lag."));
     const size = policy.spec.observation.names.length;
     this.#policy = policy;
     this.#report = report;
@@ -46,7 +49,7 @@ export class RangeWatch {
       const low = range.low[at];
       const high = range.high[at];
       const excess = Math.max(low - observation[at], observation[at] - high);
-      if (!(excess > leastMargin + marginShare * (high - low))) continue;
+      if (this.#ignored[at] || !(excess > leastMargin + marginShare * (high - low))) continue;
       if (excess > this.#excess[at]) {
         this.#excess[at] = excess;
         this.#worst[3 * at] = observation[at];
