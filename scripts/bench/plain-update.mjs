@@ -7,7 +7,7 @@ import { sacSettingsSchema } from "../../dist/src/learn/settings.js";
 
 const replayRows = 100_000;
 
-export function unitBox(size) {
+function unitBox(size) {
   return {
     names: Array(size).fill(""),
     units: Array(size).fill(""),

@@ -23,7 +23,7 @@ export async function watchWhile(
   await asked;
 }
 
-export async function holdsTorque(bus: ServoBus, ids: readonly number[]): Promise<boolean> {
+async function holdsTorque(bus: ServoBus, ids: readonly number[]): Promise<boolean> {
   return (await bus.read(bus.family.registers.torque, ids)).some((torque) => torque !== 0);
 }
 

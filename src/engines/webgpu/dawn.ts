@@ -25,7 +25,7 @@ function entryFrom(folder: string): string | undefined {
 }
 
 /** The path of the package's entry point, if it is installed. */
-export function findDawn(): string | undefined {
+function findDawn(): string | undefined {
   return entryFrom(packagePath()) ?? entryFrom(npmFolder(packages));
 }
 

@@ -15,7 +15,7 @@ export interface Contact {
 
 export const table = -1;
 /** A wider gap between two links is given as this, so that most pairs of a large robot cost only a test of spheres. */
-export const farMetres = 0.1;
+const farMetres = 0.1;
 
 /** A body's capsules by index, and a sphere around them. */
 function linkOf(capsules: readonly Capsule[], body: number) {

@@ -17,7 +17,7 @@ export interface RankedTrial {
   readonly difference: Estimate | null;
 }
 
-export function scoreOf({ runs }: Trial, seed: number): Score | undefined {
+function scoreOf({ runs }: Trial, seed: number): Score | undefined {
   return runs[seed] && "meanReturn" in runs[seed] ? runs[seed] : undefined;
 }
 
