@@ -87,6 +87,7 @@ describe("MJCF", () => {
     [mjcf(`<body><joint name="a" rnage="-1 1"/></body>`), /m\.xml:3: joint "a": "rnage" is not known.*"range"/],
     [mjcf("<body/>".repeat(2001)), /m\.xml:3: .*up to 2000 bodies/],
     [mjcf("<site/>".repeat(100_000)), /m\.xml: it has more than 100000 elements/],
+    [`<mujoco ${'a="1" '.repeat(300_001)}/>`, /more than 300000 attributes/],
     ["<!--".repeat(200_000), /not valid XML/],
     [mjcf(`<body>`), /m\.xml:\d: not valid XML/],
     [mjcf(`${"<body>".repeat(600)}${"</body>".repeat(600)}`), /nested more than 500 deep/],

@@ -4,6 +4,7 @@ import { InputError } from "../../core/errors.js";
 export const maxDepth = 500;
 /** About fifty times a humanoid with its scene. The parser needs over a kilobyte for each. */
 export const maxTags = 100_000;
+const maxAttributes = 300_000;
 
 /** An XML element without its text and comments, which neither MJCF nor URDF uses. */
 export interface XmlElement {
@@ -19,6 +20,9 @@ export function parseXml(text: string, file: string): XmlElement {
   const lenient = text.replace(/<\?xml[^<>]*>|<!--[^]*?(?:-->|$)/g, (skipped) => skipped.replace(/[^\n]+/g, ""));
   if (lenient.split(/<(?!\/)/, maxTags + 2).length > maxTags + 1) {
     throw new InputError(`${file}: it has more than ${maxTags} elements, which is the limit.`);
+  }
+  if (lenient.split("=", maxAttributes + 2).length > maxAttributes + 1) {
+    throw new InputError(`${file}: it has more than ${maxAttributes} attributes, which is the limit.`);
   }
   let problem: string | undefined;
   const parser = new DOMParser({
