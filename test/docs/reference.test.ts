@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { program } from "../../src/cli/program.js";
@@ -28,24 +28,27 @@ test("docs/library.md lists exactly the library's exports", () => {
   expect(new Set(table.match(/(?<=`)\w+(?=`)/g))).toEqual(new Set(exported));
 });
 
-test.each(["commands.md", "config.md", "library.md"])("every link in docs/%s leads to a page and heading", (name) => {
-  const anchorOf = (heading) =>
-    heading
-      .toLowerCase()
-      .replaceAll(/[^\w -]/g, "")
-      .trim()
-      .replaceAll(" ", "-");
-  const broken = [...page(name).matchAll(/\]\(([\w-]+\.md)(?:#([\w-]+))?\)/g)].filter(
-    ([, target, anchor]) =>
-      !existsSync(packagePath("docs", target)) ||
-      (anchor &&
-        !page(target)
-          .match(/^#+ .*/gm)
-          .map(anchorOf)
-          .includes(anchor)),
-  );
-  expect(broken.map(([link]) => link)).toEqual([]);
-});
+test.each(readdirSync(packagePath("docs")).filter((name) => name.endsWith(".md")))(
+  "every link in docs/%s leads to a page and heading",
+  (name) => {
+    const anchorOf = (heading) =>
+      heading
+        .toLowerCase()
+        .replaceAll(/[^\w -]/g, "")
+        .trim()
+        .replaceAll(" ", "-");
+    const broken = [...page(name).matchAll(/\]\(([\w-]+\.md)(?:#([\w-]+))?\)/g)].filter(
+      ([, target, anchor]) =>
+        !existsSync(packagePath("docs", target)) ||
+        (anchor &&
+          !page(target)
+            .match(/^#+ .*/gm)
+            .map(anchorOf)
+            .includes(anchor)),
+    );
+    expect(broken.map(([link]) => link)).toEqual([]);
+  },
+);
 
 test("the example in docs/config.md loads, and its mistake is refused as shown", () => {
   const [[robot], [message]] = [examples("config.md", "yaml"), examples("config.md", "text")];
