@@ -21,6 +21,12 @@ export interface RunRecord {
   readonly demonstratedSteps?: number | undefined;
 }
 
+export interface KeeperOptions {
+  readonly report: Reporter;
+  readonly signal?: AbortSignal;
+  readonly onEvaluation?: (evaluation: Evaluation, steps: number) => void;
+}
+
 const stepsPerLog = 1000;
 const episodesAveraged = 20;
 /** However large replay grows, saving it takes at most this share of the time. */
@@ -45,7 +51,7 @@ export class RunKeeper {
     readonly folder: RunFolder,
     readonly record: RunRecord,
     readonly training: Training,
-    readonly options: { readonly report: Reporter; readonly signal?: AbortSignal },
+    readonly options: KeeperOptions,
   ) {
     this.#experiment = record.experiment;
     this.#bestReturn = record.bestReturn;
@@ -132,5 +138,6 @@ export class RunKeeper {
       await replaceFile(this.folder.file("bestPolicy"), bytes);
       this.#bestReturn = meanReturn;
     }
+    this.options.onEvaluation?.(this.evaluation, steps);
   }
 }

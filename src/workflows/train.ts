@@ -32,6 +32,8 @@ export interface ResumeOptions extends EngineChoice, Spread {
   readonly signal?: AbortSignal;
   /** Called before the first step and after each. */
   readonly onProgress?: (progress: TrainingProgress) => void;
+  /** Called after each evaluation, once its policy is on disk. */
+  readonly onEvaluation?: (evaluation: Evaluation, steps: number) => void;
   /** Serves the web page, and reports its link. `{}` is port 7781 on loopback. */
   readonly page?: PageOptions | undefined;
 }
@@ -181,7 +183,7 @@ async function run(
   options: ResumeOptions,
   page: TrainingPage | undefined,
 ): Promise<TrainResult> {
-  const { report = () => {}, onProgress, signal } = options;
+  const { report = () => {}, onProgress, onEvaluation, signal } = options;
   const { environment, settings } = record.experiment;
   const { spec } = training.environment;
   const { engine, device, detail } = training.learner.session.description;
@@ -197,7 +199,7 @@ async function run(
   await replaceFile(folder.file("versions"), `${JSON.stringify(versions, null, 2)}\n`);
 
   const startMs = performance.now();
-  const keeper = new RunKeeper(folder, record, training, { report, signal });
+  const keeper = new RunKeeper(folder, record, training, { report, signal, onEvaluation });
   page?.show(folder.path);
   const showProgress = (): void =>
     onProgress?.({ steps: training.steps, totalSteps: settings.steps, meanReturn: keeper.meanReturn });

@@ -1,4 +1,4 @@
-"""SBX's learning curve, as lines of JSON. Its seconds leave out start-up and evaluation, but not compiling."""
+"""SBX's learning curve, as lines of JSON. Its seconds leave out start-up and evaluation."""
 
 import json
 import time
@@ -12,13 +12,17 @@ from turns import answers, settings
 
 EPISODES = 5
 
-training = make_vec_env(settings["id"], settings.get("copies", 1), seed=settings["seed"])
+training = make_vec_env(settings["id"], settings.get("copies", 1), seed=0)
 judging = make_vec_env(settings["id"], EPISODES, seed=1000)
-if settings.get("normalizeObservations"):
-    training = VecNormalize(training, norm_reward=False)
-    judging = VecNormalize(judging, training=False, norm_reward=False)
+if settings.get("normalizeObservations") or settings.get("normalizeRewards"):
+    scaled = {"norm_obs": settings["normalizeObservations"], "norm_reward": settings["normalizeRewards"]}
+    training = VecNormalize(training, **scaled)
+    judging = VecNormalize(judging, training=False, **scaled | {"norm_reward": False})
 
-model = SAC("MlpPolicy", training, seed=settings["seed"], **settings.get("arguments", {}))
+arguments = settings.get("arguments", {})
+if "entropyPerDimension" in settings:
+    arguments["target_entropy"] = settings["entropyPerDimension"] * training.action_space.shape[0]
+model = SAC("MlpPolicy", training, seed=0, **arguments)
 model.set_logger(Logger(None, []))
 
 seconds = 0.0
@@ -26,6 +30,8 @@ while model.num_timesteps < settings["steps"]:
     start = time.perf_counter()
     model.learn(settings["every"], reset_num_timesteps=False, log_interval=None)
     seconds += time.perf_counter() - start
-    sync_envs_normalization(training, judging)
-    score, _ = evaluate_policy(model, judging, EPISODES)
-    print(json.dumps({"steps": model.num_timesteps, "seconds": seconds, "return": float(score)}), file=answers)
+    point = {"steps": model.num_timesteps, "seconds": seconds}
+    if settings.get("evaluates", True):
+        sync_envs_normalization(training, judging)
+        point["return"] = float(evaluate_policy(model, judging, EPISODES)[0])
+    print(json.dumps(point), file=answers)

@@ -1,0 +1,4 @@
+env: CartPole-v1
+steps: 200_000
+evaluation: { every: 5000, episodes: 10 }
+sac: { hidden: [64, 64] }
