@@ -14,5 +14,5 @@ randomize:
 
 steps: 60_000
 copies: 20
-sac: { hidden: [64, 64], batchSize: 128, discount: 0.98, smoothness: 0.3 }
+sac: { hidden: [64, 64], batchSize: 128, updatesPerStep: 0.25, discount: 0.98, smoothness: 0.3 }
 evaluation: { every: 30_000, episodes: 32 }

@@ -7,20 +7,28 @@ import { inScratchFolder } from "../bench/harness.mjs";
 import { kept, printTable, readKept, recording, rounded } from "./curves.mjs";
 import { plot } from "./plot.mjs";
 
+/** The steps that each preset gets. */
 const tasks = {
-  "Hopper-v5": { steps: 50_000, presets: ["sample-efficient", "plain"] },
-  "Walker2d-v5": { steps: 50_000, presets: ["sample-efficient", "plain"] },
-  "InvertedDoublePendulum-v5": { steps: 30_000, presets: ["fast", "plain"] },
-  "LunarLanderContinuous-v3": { steps: 30_000, presets: ["fast", "plain"] },
+  "Hopper-v5": { "sample-efficient": 50_000, plain: 50_000 },
+  "Walker2d-v5": { "sample-efficient": 50_000, plain: 50_000 },
+  "Humanoid-v5": { fast: 100_000, plain: 25_000 },
+  "LunarLanderContinuous-v3": { fast: 60_000, plain: 25_000 },
 };
 const fileFor = (id, preset) => packagePath("reports/learning", id, `${preset}.json`);
-const all = Object.entries(tasks).flatMap(([id, { presets }]) => presets.map((preset) => `${id}:${preset}`));
+const all = Object.entries(tasks).flatMap(([id, steps]) => Object.keys(steps).map((preset) => `${id}:${preset}`));
 
 for (const [id, preset] of (process.argv.length > 2 ? process.argv.slice(2) : all).map((run) => run.split(":"))) {
   await kept(fileFor(id, preset), () =>
     inScratchFolder(async (out) => {
       const curve = [];
-      const experiment = { env: id, preset, seed: 1, steps: tasks[id].steps, threads: 1, evaluation: { every: 5000 } };
+      const experiment = {
+        env: id,
+        preset,
+        seed: 1,
+        steps: tasks[id][preset],
+        threads: 1,
+        evaluation: { every: 5000 },
+      };
       const before = process.cpuUsage();
       const { policy } = await train(experiment, { out, device: "cpu", ...recording(curve) });
       const { user, system } = process.cpuUsage(before);
@@ -30,12 +38,14 @@ for (const [id, preset] of (process.argv.length > 2 ? process.argv.slice(2) : al
 }
 
 const runsOf = (id) =>
-  tasks[id].presets.flatMap((name) => (readKept(fileFor(id, name)) ? { name, ...readKept(fileFor(id, name)) } : []));
+  Object.keys(tasks[id]).flatMap((name) =>
+    readKept(fileFor(id, name)) ? { name, ...readKept(fileFor(id, name)) } : [],
+  );
 const done = Object.keys(tasks).filter((id) => runsOf(id).length > 0);
 printTable(
   ["Task", "Steps", "Preset", "Return", "The learner's CPU seconds"],
   done.flatMap((id) =>
-    runsOf(id).map((run) => [id, rounded(tasks[id].steps), run.name, rounded(run.score), rounded(run.cpuSeconds)]),
+    runsOf(id).map((run) => [id, rounded(tasks[id][run.name]), run.name, rounded(run.score), rounded(run.cpuSeconds)]),
   ),
 );
 const linesOf = (id) =>

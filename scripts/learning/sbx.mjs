@@ -7,7 +7,7 @@ import { sacSettingsSchema } from "../../dist/src/learn/settings.js";
 import { median } from "../../dist/src/core/numbers.js";
 import { pythonWith } from "../python-tools.mjs";
 
-/** The default preset, as far as SBX takes it. It has no categorical critic, recency or unit weights. */
+/** The default preset, as far as SBX takes it. It lacks only the unit weights. */
 export function ourSettingsForSbx() {
   const { copies } = presets.fast;
   const sac = sacSettingsSchema.parse(presets.fast.sac);

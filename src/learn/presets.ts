@@ -10,24 +10,44 @@ export interface Preset {
   readonly robotSac?: Partial<SacSettings>;
 }
 
+const tuned = {
+  batchSize: 128,
+  nStep: 3,
+  layerNorm: true,
+  unitWeights: true,
+  normalizeObservations: true,
+  targetAveraging: 0.01,
+  targetEntropyPerDimension: -0.5,
+  hindsightGoals: 4,
+  randomSteps: 2000,
+};
+const smooth = { noiseCorrelation: 0.7, smoothness: 4 };
+
 export const presets = {
   /** The best return for the time spent, where simulation is cheap. */
   fast: {
     copies: 10,
     evaluateEvery: 25_000,
+    sac: { ...tuned, hidden: [128, 128], updatesPerStep: 0.5, policyDelay: 2, learningRate: 1e-3, temperature: 0.1 },
+    // The search that chose the other values had no robot tasks in it.
+    robotSac: { ...smooth, randomSteps: 5000, unitWeights: false },
+  },
+  /** The best return for the steps taken, where they are dear or a GPU makes updates cheap. */
+  "sample-efficient": {
+    copies: 1,
+    evaluateEvery: 5000,
     sac: {
-      updatesPerStep: 0.25,
-      policyDelay: 2,
-      nStep: 3,
-      layerNorm: true,
-      normalizeObservations: true,
-      learningRate: 1e-3,
-      targetAveraging: 0.01,
-      temperature: 0.1,
-      hindsightGoals: 4,
-      targetEntropyPerDimension: -0.5,
+      ...tuned,
+      hidden: [256, 256],
+      actorHidden: [128, 128],
+      criticBins: 51,
+      normalizeRewards: true,
+      updatesPerStep: 2,
+      policyDelay: 3,
+      learningRate: 6e-4,
+      temperature: 0.01,
     },
-    robotSac: { noiseCorrelation: 0.7, smoothness: 4 },
+    robotSac: smooth,
   },
   plain: { copies: 1, evaluateEvery: 10_000, sac: {} },
 } satisfies Record<string, Preset>;
