@@ -1,4 +1,4 @@
-// docs/learning.md explains each setting. A new one must default to off, since old checkpoints take the default.
+// docs/algorithms.md explains each setting. A new one must default to off, since old checkpoints take the default.
 import { z } from "zod";
 
 export const count = (most: number): z.ZodInt => z.int().min(1).max(most);

@@ -185,6 +185,9 @@ export const engineChecks = {
   "matches the reference over 20 whole updates of normalised and delayed SAC": (engine) =>
     wholeUpdates(engine, { layerNorm: true, policyDelay: 2, normalizeObservations: true }),
 
+  "matches the reference over 20 whole updates of categorical critics": (engine) =>
+    wholeUpdates(engine, { layerNorm: true, unitWeights: true, criticBins: 9, gradientClip: 0.5, targetPeriod: 3 }),
+
   "takes writes to parts of a variable and runs in the order of the calls"(engine) {
     const program = trace({ double: (state) => writeAll(state, { x: tf.mul(input(state, "x", [6]), 2) }) });
     return withSession(engine, program, async (session) => {

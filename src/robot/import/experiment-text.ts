@@ -45,7 +45,7 @@ export function firstExperiment(
     randomize: { delay: [0, "40 ms"], gains: [0.8, 1.25] },
     steps: 200_000,
     copies: 32,
-    sac: { hidden: [128, 128], updatesPerStep: 0.125, nStep: 3, discount: 0.97 },
+    sac: { hidden: [128, 128], batchSize: 256, updatesPerStep: 0.125, nStep: 3, discount: 0.97 },
     evaluation: { every: 50_000, episodes: 32 },
   };
 }
