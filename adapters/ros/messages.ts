@@ -34,7 +34,9 @@ export function fieldAt(message: unknown, ...path: readonly (string | number)[])
   return path.reduce(field, message);
 }
 
+/** A scan's ranges come as a typed array. */
 export function listOf(value: unknown): readonly unknown[] {
+  if (value instanceof Float32Array) return Array.from(value);
   return Array.isArray(value) ? value : [];
 }
 

@@ -150,6 +150,31 @@ test("an IMU, a scan, a pose and any field become named signals", async () => {
   expect(shown().goal).toEqual(expected.goal);
 });
 
+test("something too close for a scanner to measure reads 0, and not as clear", async () => {
+  const bridge = await twoLinkBridge();
+  // By RFC 8949 and 8746: tag 85 marks little-endian float32 values.
+  const text = (word) => [0x60 + word.length, ...Buffer.from(word)];
+  const map = (block) => [
+    0xa0 + Object.keys(block).length,
+    ...Object.entries(block).flatMap(([key, it]) => [...text(key), ...it]),
+  ];
+  const ranges = [0xd8, 85, 0x58, 24, ...new Uint8Array(Float32Array.of(3, -Infinity, Infinity, NaN, 2, 5).buffer)];
+  const msg = map({ range_min: [1], range_max: [8], ranges });
+  bridge.streams["/scan"] = () => Buffer.from(map({ op: text("publish"), topic: text("/scan"), msg }));
+  bridge.streams["/bare"] = () => '{"range_min": 1, "range_max": 8, "ranges": [-Infinity, Infinity]}';
+  const signals = {
+    beam: { kind: "field", topic: "/scan", type: "sensor_msgs/msg/LaserScan", path: "ranges[4]" },
+    near: { kind: "scan", topic: "/scan", sectors: 3 },
+    bare: { kind: "scan", topic: "/bare", sectors: 2 },
+  };
+  const robot = await connectTo(bridge, { signals });
+  const shown = () => Object.fromEntries([...robot.read().signals].map(([name, { values }]) => [name, [...values]]));
+  await eventually(() => expect(shown()).toEqual({ beam: [2], near: [0, 8, 2], bare: [0, 8] }));
+  const compression = (name) =>
+    bridge.received.find(({ op, topic }) => op === "subscribe" && topic === name).compression;
+  expect(["/scan", "/joint_states"].map(compression)).toEqual(["cbor", "none"]);
+});
+
 test("an orientation that the IMU marks as unmeasured is not taken", async () => {
   const bridge = await twoLinkBridge();
   bridge.streams["/imu"] = () =>

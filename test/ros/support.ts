@@ -107,10 +107,11 @@ export class MockBridge {
     });
   }
 
-  /** A string is sent as it is, in place of the message's JSON. */
+  /** A string is sent as it is, in place of the message's JSON. A Buffer is the whole frame. */
   publish(topic, message) {
     const text = `{"op":"publish","topic":"${topic}","msg":${typeof message === "string" ? message : JSON.stringify(message)}}`;
-    for (const [client, topics] of this.#subscriptions) if (topics.has(topic) && !this.isSilent) client.send(text);
+    const frame = Buffer.isBuffer(message) ? message : text;
+    for (const [client, topics] of this.#subscriptions) if (topics.has(topic) && !this.isSilent) client.send(frame);
   }
 
   published(topic = forward.topic) {

@@ -1,4 +1,5 @@
 import { ReinsError } from "../../../src/core/errors.js";
+import { types } from "../messages.js";
 import { Action, Ros, Service, Topic } from "./roslib.js";
 import { Transport } from "./transport.js";
 
@@ -129,6 +130,9 @@ export class Connection {
   }
 
   #topic(name: string, messageType: string, queue_length: number): Topic {
-    return new Topic({ ros: this.#ros, name, messageType, queue_length, queue_size: 1, reconnect_on_close: false });
+    // In JSON a scanner's "too close" and its "nothing there" are both null. CBOR keeps them apart, but fails on some types.
+    const compression = messageType === types.scan ? "cbor" : "none";
+    const options = { name, messageType, compression, queue_length, queue_size: 1, reconnect_on_close: false };
+    return new Topic({ ros: this.#ros, ...options });
   }
 }

@@ -9,14 +9,14 @@ const asText = { binary: false };
 const pingSeconds = 0.1;
 export const idlePatienceSeconds = 5;
 
+const inJson: Partial<Record<string, string>> = { NaN: "null", Infinity: "1e999" };
+
 /** Some bridges write NaN and Infinity bare, as Python does, though JSON has no such words. */
 function parseFrame(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    return JSON.parse(
-      text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|NaN|-?Infinity/g, (word) => (word[0] === '"' ? word : "null")),
-    );
+    return JSON.parse(text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|NaN|Infinity/g, (word) => inJson[word] ?? word));
   }
 }
 
@@ -39,7 +39,7 @@ export class Transport extends AbstractTransport {
     this.#webSocket = new WebSocket(url, { perMessageDeflate: false, maxPayload: maxMessageBytes })
       .on("upgrade", (response) => (this.#socket = response.socket))
       .on("open", () => this.emit("open", undefined))
-      .on("message", (data: Buffer) => this.#receive(data))
+      .on("message", (data: Buffer, isBinary) => this.#receive(data, isBinary))
       .on("error", (error: NodeJS.ErrnoException) => (this.reason = error.message || String(error.code)))
       .on("pong", () => {
         this.#answersPings = true;
@@ -78,10 +78,11 @@ export class Transport extends AbstractTransport {
     return this.#webSocket.readyState === WebSocket.CLOSED;
   }
 
-  #receive(data: Buffer): void {
+  #receive(data: Buffer, isBinary: boolean): void {
     if (!this.#answersPings) this.#silentChecks = 0;
     try {
-      this.handleRawMessage(parseFrame(data.toString()));
+      // roslib takes an ArrayBuffer for CBOR.
+      this.handleRawMessage(isBinary ? new Uint8Array(data).buffer : parseFrame(data.toString()));
     } catch {
       // An unreadable message is a lost one, and shows as old state.
     }

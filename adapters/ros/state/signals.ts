@@ -16,22 +16,27 @@ export function signalType(signal: SignalSettings): string {
 function flatten(value: unknown): number[] {
   if (value === undefined) return [];
   if (typeof value === "boolean") return [Number(value)];
-  if (Array.isArray(value)) return value.flatMap(flatten);
+  if (Array.isArray(value) || value instanceof Float32Array) return listOf(value).flatMap(flatten);
   // This is how rosbridge sends an array of bytes.
   if (typeof value === "string") return [...Buffer.from(value, "base64")];
   if (typeof value !== "object" || value === null) return [numberOf(value)];
   return ["w", "x", "y", "z"].flatMap((key) => flatten(field(value, key)));
 }
 
-/** The nearest return in each equal part of the sweep. A part with none is clear, unless all are: then it is blind. */
+/**
+ * The nearest return in each equal part of the sweep. A part with none is clear, unless all are: then it is blind.
+ * -Infinity is something too close to measure (REP 117). It reads 0, since a stop's threshold may be under `range_min`.
+ */
 function nearestRanges(scan: unknown, sectors: number): number[] {
-  const ranges = listOf(field(scan, "ranges")).map(numberOf);
+  const ranges = listOf(field(scan, "ranges"));
   const least = numberOf(field(scan, "range_min")) || 0;
   const most = numberOf(field(scan, "range_max"));
   const nearest = Array<number>(sectors).fill(most);
   let isBlind = true;
-  ranges.forEach((range, at) => {
-    if (!(range > 0 && range >= least)) return;
+  ranges.forEach((written, at) => {
+    const isTooClose = written === -Infinity;
+    const range = isTooClose ? 0 : numberOf(written);
+    if (!isTooClose && !(range > 0 && range >= least)) return;
     const sector = Math.floor((at * sectors) / ranges.length);
     nearest[sector] = Math.min(nearest[sector], range);
     isBlind = false;
