@@ -1,10 +1,9 @@
 // The schema of each kind of file, put together from the parts that Reins checks one at a time. What depends on
 // another file or key, such as the names of joints, is left open.
 import { z } from "zod";
-import { settingsSchema as rosSchema } from "../dist/adapters/ros/settings.js";
-import { boardJointSchema, boardSchema } from "../dist/adapters/serial/board/driver.js";
+import { boardJointSchema } from "../dist/adapters/serial/board/settings.js";
 import { servoSchema } from "../dist/adapters/serial/servos/calibration-file.js";
-import { busSchema, families, servoJointSchema } from "../dist/adapters/serial/servos/settings.js";
+import { families, servoJointSchema } from "../dist/adapters/serial/servos/settings.js";
 import { filePath } from "../dist/src/config/config.js";
 import { algorithmNames, settingsSchemaOf } from "../dist/src/learn/algorithms.js";
 import { camerasSchema } from "../dist/src/robot/description/cameras.js";
@@ -17,6 +16,7 @@ import { offsetKeys } from "../dist/src/robot/tasks/offset-actions.js";
 import { builtInReadings } from "../dist/src/robot/tasks/readings/index.js";
 import { shapes, termKeys } from "../dist/src/robot/tasks/terms.js";
 import { tipActionSchema } from "../dist/src/robot/tasks/tip-action.js";
+import { drivers } from "../dist/src/workflows/drivers.js";
 import { gymnasiumFields, settingsFields } from "../dist/src/workflows/experiment.js";
 import { robotFields } from "../dist/src/workflows/robot-environment.js";
 import { jsonSchemaOf } from "./json-schema.mjs";
@@ -43,15 +43,9 @@ function robot() {
     ),
   );
   // The fastest rate allows the widest range of watchdog times.
-  const rate = Infinity;
-  const drivers = {
-    mujoco: z.strictObject({}),
-    ros: rosSchema(""),
-    board: boardSchema(rate),
-    ...Object.fromEntries(
-      Object.entries(families).map(([type, family]) => [type, busSchema(family, { name: "NAME", rate })]),
-    ),
-  };
+  const blocks = Object.entries(drivers).map(([type, entry]) =>
+    (entry.schema?.({ name: "NAME", rate: Infinity }) ?? z.looseObject({})).extend({ type: z.literal(type) }),
+  );
   const description = descriptionSchema([]);
   const base = description.shape.base.unwrap();
   const withAnyJoint = (drive) =>
@@ -61,7 +55,7 @@ function robot() {
   const pose = z.record(z.string(), amount).optional();
   return description.extend({
     joints: z.array(z.union(joints)).min(1),
-    driver: z.union(Object.entries(drivers).map(([type, it]) => it.extend({ type: z.literal(type) }))).optional(),
+    driver: z.union(blocks).optional(),
     model: filePath.optional(),
     cameras: camerasSchema,
     home: pose,

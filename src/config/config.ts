@@ -81,22 +81,36 @@ export class Config {
 
   /** Validates this part. Write blocks with `z.strictObject`, so that a misspelt key is refused. */
   parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
-    const outer = parsing;
-    parsing = this.#origin;
-    try {
-      const result = schema.safeParse(this.value, { error: wordIssue, jitless: true });
-      if (result.success) return result.data;
-      const problems = problemsOf(result.error.issues, this.#path).slice(0, maxProblemsShown);
-      const lines = problems.map((problem) => this.#word(this.#blamingMisspelling(problem)));
-      throw new InputError([...new Set(lines)].join("\n"));
-    } finally {
-      parsing = outer;
-    }
+    const result = this.#tryParse(schema);
+    if (result.success) return result.data;
+    throw this.#errorOf(result.error.issues);
+  }
+
+  /** For a part that need not be complete yet. */
+  refuseUnknownKeys(schema: z.ZodType): void {
+    const unknown = this.#tryParse(schema).error?.issues.filter(({ code }) => code === "unrecognized_keys");
+    if (unknown?.length) throw this.#errorOf(unknown);
   }
 
   /** An error about this part, for checks that a schema cannot make: `arm.yaml:7: joints.elbow.id: MESSAGE`. */
   error(message: string): InputError {
     return new InputError(this.#word({ path: this.#path, message }));
+  }
+
+  #tryParse<Schema extends z.ZodType>(schema: Schema): z.ZodSafeParseResult<z.output<Schema>> {
+    const outer = parsing;
+    parsing = this.#origin;
+    try {
+      return schema.safeParse(this.value, { error: wordIssue, jitless: true });
+    } finally {
+      parsing = outer;
+    }
+  }
+
+  #errorOf(issues: readonly z.core.$ZodIssue[]): InputError {
+    const problems = problemsOf(issues, this.#path).slice(0, maxProblemsShown);
+    const lines = problems.map((problem) => this.#word(this.#blamingMisspelling(problem)));
+    return new InputError([...new Set(lines)].join("\n"));
   }
 
   /** A key that decides which others there are, such as `type`, is missed before any key can be called unknown. */

@@ -1,4 +1,8 @@
 import { z } from "zod";
+import { settingsSchema as rosSchema } from "../../adapters/ros/settings.js";
+import { boardSchema } from "../../adapters/serial/board/settings.js";
+import type { Family } from "../../adapters/serial/servos/family.js";
+import { busSchema, families } from "../../adapters/serial/servos/settings.js";
 import { Config } from "../config/config.js";
 import type { DriverOptions } from "../config/driver-setup.js";
 import { suggest } from "../config/nearest.js";
@@ -13,28 +17,37 @@ export interface OpenOptions extends DriverOptions {
 interface DriverEntry {
   /** The keys that this driver reads from a joint's block. */
   readonly jointKeys: readonly string[];
+  /** Of its `driver:` block. With it, editors know the keys, and every command refuses a misspelt one. */
+  schema?(robot: Pick<RobotFile["limits"], "name" | "rate">): z.ZodObject;
   load(): Promise<(robot: RobotFile, options: OpenOptions) => Promise<Driver>>;
   /** For `reins release`, where opening the driver would ask more of the robot than turning it off needs. */
   loadRelease?(): Promise<(robot: RobotFile, options: OpenOptions) => Promise<void>>;
 }
 
-const servos: DriverEntry = {
+const servos = (family: Family): DriverEntry => ({
   jointKeys: ["reversed"],
+  schema: (robot) => busSchema(family, robot),
   load: async () => (await import("./servo-driver.js")).openServos,
   loadRelease: async () => (await import("./servo-driver.js")).releaseServos,
-};
+});
 
-const drivers: Record<string, DriverEntry> = {
-  mujoco: { jointKeys: [], load: async () => (await import("./mujoco-driver.js")).openMujocoDriver },
+export const drivers: Record<string, DriverEntry> = {
+  mujoco: {
+    jointKeys: [],
+    schema: () => z.strictObject({ type: z.string() }),
+    load: async () => (await import("./mujoco-driver.js")).openMujocoDriver,
+  },
   ros: {
     jointKeys: [],
+    schema: () => rosSchema(""),
     load: async () => (await import("../../adapters/ros/exclusive.js")).openExclusiveRosDriver,
     loadRelease: async () => (await import("../../adapters/ros/exclusive.js")).releaseRos,
   },
-  feetech: servos,
-  dynamixel: servos,
+  feetech: servos(families.feetech),
+  dynamixel: servos(families.dynamixel),
   board: {
     jointKeys: ["channel", "reversed"],
+    schema: ({ rate }) => boardSchema(rate),
     load: async () => (await import("../../adapters/serial/board/driver.js")).openBoard,
   },
 };
@@ -42,7 +55,11 @@ const drivers: Record<string, DriverEntry> = {
 /** Reads a robot file, given its path or its contents as an object. Connects to nothing. */
 export function loadRobot(robot: string | object): RobotFile {
   const config = typeof robot === "string" ? Config.fromFile(robot) : Config.fromObject(robot, "robot");
-  return parseRobotFile(config, ["id", ...Object.values(drivers).flatMap(({ jointKeys }) => jointKeys)]);
+  const file = parseRobotFile(config, ["id", ...Object.values(drivers).flatMap(({ jointKeys }) => jointKeys)]);
+  // The rest waits until connecting: a robot is trained before it is wired up, and a program may bring its own driver.
+  const schema = drivers[String(file.driver.at("type").value)]?.schema?.(file.limits);
+  if (schema) file.driver.refuseUnknownKeys(schema);
+  return file;
 }
 
 function entryOf(robot: RobotFile): DriverEntry {

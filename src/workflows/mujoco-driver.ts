@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { openPhysics } from "../../adapters/mujoco/index.js";
 import type { Driver } from "../core/driver.js";
 import type { RobotFile } from "../robot/description/robot-file.js";
@@ -9,7 +8,6 @@ import { Rig } from "../robot/simulation/rig.js";
 import type { OpenOptions } from "./drivers.js";
 
 export async function openMujocoDriver(robot: RobotFile, { python, report }: OpenOptions): Promise<Driver> {
-  robot.driver.parse(z.strictObject({ type: z.literal("mujoco") }));
   const model = robot.modelPath ? readModelFile(robot.modelPath) : plainModel(robot.limits);
   const rig = await Rig.open(robot.limits, model, (scene) => openPhysics(scene, { copies: 1, python, report }));
   try {

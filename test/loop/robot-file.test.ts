@@ -93,7 +93,18 @@ test.each([
   ],
   ["[-1.0, 1.2]", '["-90", "90"]', "-90 is over two turns"],
   ["[-1.0, 1.2]", "[-10, 90 deg]", '-10 is over half a turn, since the unit is rad. For degrees, write "-10 deg".'],
-  ["[-1.0, 1.2], velocity: 2.0", "[-60°, 70°], velocity: 45", "elbow.velocity: the range is in degrees, but a bare"],
+  ["[-1.0, 1.2], velocity: 2.0", "[-60°, 70°], velocity: 45", "the unit is rad/s and the range is in degrees."],
+  [
+    "velocity: 2.0",
+    "velocity: 180",
+    'arm.yaml:6: joints.elbow.velocity: it is 180, but the unit is rad/s and few joints pass 40. For degrees, write "180 deg/s".',
+  ],
+  ["[-1.0, 1.2], velocity: 2.0", 'continuous, velocity: "45"', "elbow.velocity: it is 45, but"],
+  ["velocity: 2.0", "velocity: 2, overspeed: 150", "elbow.overspeed: it is 150, but"],
+  ["baud:", "buad:", 'arm.yaml:3: driver.buad: unknown key. Did you mean "baud"?'],
+  [/feetech.*/, "mujoco, port: COM3 }", "arm.yaml:3: driver.port: unknown key."],
+  [/feetech.*/, "board, wachdog: 1 }", 'driver.wachdog: unknown key. Did you mean "watchdog"?'],
+  [/feetech.*/, "ros, commands: [{ kind: twist, topik: /a }] }", 'topik: unknown key. Did you mean "topic"?'],
   ["name: elbow,", "name: shoulder,", "arm.yaml:6: joints.shoulder: an earlier joint has this name."],
   ["id: 2", "mode: effort", "arm.yaml:6: joints.elbow.effort: expected a number in N*m, found nothing."],
   ["joints:", "joint:", 'arm.yaml:4: joint: unknown key. Did you mean "joints"?'],
@@ -109,13 +120,30 @@ test.each([
   expect(loadMistake).toThrow(message);
 });
 
+test.each([
+  ["velocity: 180 rad/s, position: [-1, 1]", 180],
+  ["velocity: 30.1, position: [-1, 1]", 30.1],
+  ["velocity: 180, position: continuous, mode: velocity", 180],
+  ["velocity: 50, position: [0, 100], unit: m", 50],
+])("a high speed is taken in { %s }", (keys, velocity) => {
+  expect(load(twoLink.replace("position: [-1.0, 1.2], velocity: 2.0", keys)).limits.joints[1].velocity).toBe(velocity);
+});
+
+test("a base's turning speed in bare degrees is refused", () => {
+  expect(() => load(rover.replace("90 deg/s", "90"))).toThrow(/:14: base.angularVelocity: .* write "90 deg\/s"/);
+});
+
+test.each(["{ type: feetech }", "{ type: ros }", "{ type: my-own, socket: 3 }"])(
+  "a robot whose driver is %s can be read, and so trained, before it is wired up",
+  (driver) => expect(load(twoLink.replace(/driver:.*/, `driver: ${driver}`)).limits).toEqual(load(twoLink).limits),
+);
+
 test("a base must name velocity joints", () => {
   expect(() => load(rover.replace("left: left", "left: mast"))).toThrow(/:11: base.drive.left: .*\(left, right\)/);
 });
 
 test.each([
   ["driver: { type: mujocco }", 'arm.yaml:3: driver.type: there is no driver "mujocco". Did you mean "mujoco"?'],
-  ["driver: { type: mujoco, port: COM3 }", "arm.yaml:3: driver.port: unknown key."],
   ["", "arm.yaml:1: driver: expected a block of keys, found nothing."],
 ])("%j is refused before anything is opened", async (driver, message) => {
   await expect(openDriver(load(twoLink.replace(/driver:.*/, driver)))).rejects.toThrow(message);

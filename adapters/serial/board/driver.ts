@@ -1,5 +1,3 @@
-import { z } from "zod";
-import { filePath } from "../../../src/config/config.js";
 import type { DriverOptions, DriverSetup } from "../../../src/config/driver-setup.js";
 import {
   createRobotState,
@@ -12,7 +10,7 @@ import { ReinsError } from "../../../src/core/errors.js";
 import { packagePath } from "../../../src/core/package.js";
 import type { Connect } from "../link.js";
 import { openLink } from "../port.js";
-import { budgetReads, type ReadBudget, watchdogSchema } from "../timing.js";
+import { budgetReads, type ReadBudget } from "../timing.js";
 import {
   BoardConnection,
   type Channel,
@@ -22,11 +20,11 @@ import {
   type Request,
   Status,
 } from "./connection.js";
+import { boardJointSchema, boardSchema } from "./settings.js";
 
 /** Opening the port resets an Arduino, whose bootloader then listens for up to two seconds. */
 const hello = { attemptSeconds: 0.25, totalSeconds: 5 };
 const unhurried = { attemptSeconds: 0.15, totalSeconds: 1 };
-const longestWatchdogSeconds = 1;
 const commandOverheadBytes = 15;
 /** Limits that are typed to two decimals may round past the board's. */
 const slackRadians = 0.01;
@@ -171,18 +169,6 @@ function fitJoint(
     throw config.at(expectedMode).error(problem);
   }
   return { channel, countsPerRadian };
-}
-
-export const boardJointSchema = z.object({ channel: z.int().min(0), reversed: z.boolean().default(false) });
-
-// oxlint-disable-next-line typescript/explicit-module-boundary-types -- Its type would repeat the schema.
-export function boardSchema(rate: number) {
-  return z.strictObject({
-    type: z.string(),
-    port: filePath,
-    baud: z.int().min(9600).max(4_000_000).default(115_200),
-    watchdog: watchdogSchema(rate, longestWatchdogSeconds),
-  });
 }
 
 /** Waits for the board's hello, checks its channels against the joints, and turns nothing on. */

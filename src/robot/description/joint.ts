@@ -56,8 +56,12 @@ export function parseJoint(joint: Config, driverKeys: readonly string[]): JointL
 /** Two turns. A bare bound beyond this was almost surely meant in degrees, and would leave the joint unguarded. */
 export const likeliestLargestAngle = 4 * Math.PI + 0.01;
 
-export function refuseBareDegrees(joint: Config, { unit }: JointLimits): void {
+/** In rad/s. The legs of running robots stay under this, and most speeds in degrees do not. */
+export const likeliestTopSpeed = 40;
+
+export function refuseBareDegrees(joint: Config, { unit, mode, position }: JointLimits): void {
   if (unit !== "rad") return;
+  const isWheel = position === "continuous" && mode !== "position";
   const ends = [0, 1].map((end) => splitQuantity(joint.at("position", end).value));
   const inDegrees = ends.some(([, name]) => /^(deg|°)/.test(name));
   for (const [value, name] of ends) {
@@ -66,9 +70,16 @@ export function refuseBareDegrees(joint: Config, { unit }: JointLimits): void {
     const size = inDegrees ? "half a turn" : "two turns";
     throw joint.at("position").error(`${value} is over ${size}, since the unit is rad. ${remedy}`);
   }
-  const [speed, name] = splitQuantity(joint.at("velocity").value);
-  if (inDegrees && name === "" && speed > likeliestLargestAngle) {
-    const remedy = `Write "${speed} deg/s", or "${speed} rad/s" if it really is that fast.`;
-    throw joint.at("velocity").error(`the range is in degrees, but a bare speed is in rad/s. ${remedy}`);
+  for (const key of ["velocity", "overspeed"]) {
+    if (inDegrees) refuseBareSpeed(joint.at(key), likeliestLargestAngle, "the range is in degrees");
+    else if (!isWheel) refuseBareSpeed(joint.at(key), likeliestTopSpeed, `few joints pass ${likeliestTopSpeed}`);
   }
+}
+
+/** `doubt` says why a bare number over `most` is unlikely. */
+export function refuseBareSpeed(written: Config, most: number, doubt: string): void {
+  const [speed, name] = splitQuantity(written.value);
+  if (name !== "" || !(speed > most)) return;
+  const remedy = `For degrees, write "${speed} deg/s". If it really is that fast, write "${speed} rad/s".`;
+  throw written.error(`it is ${speed}, but the unit is rad/s and ${doubt}. ${remedy}`);
 }

@@ -2,7 +2,7 @@ import { type Config, filePath } from "../../config/config.js";
 import type { DriverSetup } from "../../config/driver-setup.js";
 import { type CameraSettings, camerasSchema } from "./cameras.js";
 import { parseDescription, type RobotDescription } from "./description.js";
-import { refuseBareDegrees } from "./joint.js";
+import { likeliestTopSpeed, refuseBareDegrees, refuseBareSpeed } from "./joint.js";
 
 export interface RobotFile extends DriverSetup {
   readonly limits: RobotDescription;
@@ -18,6 +18,7 @@ export function parseRobotFile(config: Config, driverJointKeys: readonly string[
   const limits = parseDescription(config, driverJointKeys);
   const joints = limits.joints.map((_, at) => config.at("joints", at));
   joints.forEach((joint, at) => refuseBareDegrees(joint, limits.joints[at]));
+  refuseBareSpeed(config.at("base", "angularVelocity"), likeliestTopSpeed, "no base turns so fast");
   const modelPath = config.at("model").parse(filePath.optional());
   const cameras = config.at("cameras").parse(camerasSchema);
   return { limits, joints, driver: config.at("driver"), modelPath, cameras, config };

@@ -1,5 +1,7 @@
+import { likeliestTopSpeed } from "../description/joint.js";
 import { commentedYaml } from "./commented-yaml.js";
 import { entriesOf, type Draft } from "./draft.js";
+import type { DraftJoint } from "./merge.js";
 
 export interface RobotHeader {
   readonly name: string;
@@ -26,11 +28,17 @@ latencySeconds: 0.1     # From a command to its showing in the measured state.
 table: 0                # The height that the links are kept above, in the model's frame.
 park: {JOINT: 0}        # Where the robot can rest with its output off.`;
 
+/** A high speed with no unit would be refused, as degrees. */
+function speedText({ entries: { velocity, unit } }: DraftJoint): number | string {
+  return velocity.value > likeliestTopSpeed ? `${velocity.value} ${unit?.value ?? "rad"}/s` : velocity.value;
+}
+
 /** The robot file, with each limit's source beside it. */
 export function robotText({ name, model, driver, extra }: RobotHeader, draft: Draft): string {
   const joints = draft.joints.map((joint) => ({
     name: joint.name,
     ...Object.fromEntries(entriesOf(joint).map(([key, { value }]) => [key, value])),
+    velocity: speedText(joint),
   }));
   const beside = draft.joints.flatMap((joint, at) =>
     entriesOf(joint).map(([key, { reason, chosen }]): [(string | number)[], string] => [
