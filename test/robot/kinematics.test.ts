@@ -5,6 +5,7 @@ import { Random } from "../../src/core/random.js";
 import { createCollisionModel } from "../../src/robot/model/collision.js";
 import { findPoint, Kinematics } from "../../src/robot/model/kinematics.js";
 import { parseModel, readModel } from "../../src/robot/model/read.js";
+import { clearanceTest } from "../../src/robot/tasks/poses.js";
 import { loadRobot } from "../../src/workflows/drivers.js";
 import { expectClose } from "../support/close.js";
 import { twoLinkXml, write } from "./support.js";
@@ -157,6 +158,26 @@ describe("capsules", () => {
       pairs: ["upper and table", "fore and table"],
       unguarded: [],
     });
+  });
+
+  test("a link that only just clears the table at home is not guarded, so that the robot can still go there", () => {
+    const joints = ["shoulder", "elbow"].map((name) => ({ name, position: [-2, 2] }));
+    const model = parseModel({ name: "arm.xml", xml: twoLinkXml.replace("0 0 0 0.2 0 0", "0 0 0 0 0 -0.6") });
+    const home = { elbow: -1.5 };
+    const table = gapsAt(createCollisionModel(model, { joints, home }), [0, -1.5])["fore and table"] - 0.003;
+    expect(createCollisionModel(model, { joints, home, table }).unguarded).toContain("fore and table");
+  });
+
+  test("a task can start at a home that is the only proof of a link's being clear, by 12 mm", () => {
+    const limits = { position: [-2, 2], velocity: 1, acceleration: 8 };
+    const joints = ["shoulder", "elbow"].map((name) => ({ name, ...limits }));
+    const model = parseModel({ name: "arm.xml", xml: twoLinkXml.replace("0 0 0 0.2 0 0", "0 0 0 0 0 -0.6") });
+    const home = { shoulder: 0, elbow: -1.5 };
+    const table = gapsAt(createCollisionModel(model, { joints, home }), [0, -1.5])["fore and table"] - 0.012;
+    const robot = loadRobot({ name: "arm", rate: 50, joints, home, table }).limits;
+    expect(createCollisionModel(model, robot).pairs).toContain("fore and table");
+    const isClear = clearanceTest({ model, robot });
+    expect([-1.5, -1.48].map((elbow) => isClear(Float64Array.of(0, elbow)))).toEqual([true, false]);
   });
 
   test("the gap between two links is the least distance between their points, up to 10 cm", () => {

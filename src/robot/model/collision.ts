@@ -21,7 +21,7 @@ export interface GuardedRobot {
 
 /**
  * The gaps between a robot's links, and between each link and the table. Left out are neighbouring links, pairs that
- * the model excludes, pairs that no pose parts, and the `unguarded`: those that overlap both as drawn and at home.
+ * the model excludes, pairs that no pose parts, and the `unguarded`: those that overlap as drawn and are tight at home.
  */
 export function createCollisionModel(
   model: RobotModel,
@@ -39,14 +39,14 @@ export function createCollisionModel(
   // Many arms are drawn folded into themselves, so the drawn pose alone would excuse real collisions.
   const [drawnGaps, homeGaps] = [{}, home].map((pose) => gapsAt(everything, posed(model, joints, pose)));
   const widest = widestGaps(everything, joints);
-  const separable = (wanted: (gap: number) => boolean): string[] =>
-    everything.pairs.filter(
-      (_, pair) => widest[pair] > inseparableMetres && wanted(Math.max(drawnGaps[pair], homeGaps[pair])),
-    );
-  const guarded = new Set(separable((gap) => gap > 0));
+  // To guard a pair that is barely clear at home would keep the robot from going there.
+  const isClear = (pair: number): boolean => drawnGaps[pair] > 0 || homeGaps[pair] > inseparableMetres;
+  const separable = (wanted: boolean): string[] =>
+    everything.pairs.filter((_, pair) => widest[pair] > inseparableMetres && isClear(pair) === wanted);
+  const guarded = new Set(separable(true));
   return {
     ...meterFor(candidates.filter(({ name }) => guarded.has(name))),
-    unguarded: separable((gap) => gap <= 0),
+    unguarded: separable(false),
     reach: joints.map((_, source) =>
       moving
         .filter((coupling) => coupling.source === source)

@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.js";
 import { quantity, quantityRange } from "../../config/units.js";
 import type { Range } from "../../core/limits.js";
 import type { Random } from "../../core/random.js";
-import { createCollisionModel, rangeOf, widestGaps } from "../model/collision.js";
+import { createCollisionModel, gapsAt, posed, rangeOf, widestGaps } from "../model/collision.js";
 import type { TaskBuilder } from "./builder.js";
 import type { Task } from "./task.js";
 
@@ -24,8 +24,11 @@ export function regionBounds(region: z.output<typeof regionSchema>): Range[] {
 export function clearanceTest({ model, robot }: TaskBuilder): (position: Float64Array) => boolean {
   const collisions = createCollisionModel(model, robot);
   const gaps = new Float64Array(collisions.pairs.length);
-  // Links with a short one between them can never be far apart.
-  const leastGaps = widestGaps(collisions, robot.joints).map((widest) => Math.min(clearanceMetres, 0.6 * widest));
+  const [drawn, home] = [{}, robot.home ?? {}].map((pose) => gapsAt(collisions, posed(model, robot.joints, pose)));
+  // Links with a short one between them can never be far apart, and a pair that only home shows clear must pass there.
+  const leastGaps = widestGaps(collisions, robot.joints).map((widest, pair) =>
+    Math.min(clearanceMetres, 0.6 * (drawn[pair] > 0 ? widest : home[pair])),
+  );
   return (position) => {
     collisions.measureGaps(position, gaps);
     return gaps.every((gap, pair) => gap > leastGaps[pair]);
