@@ -10,6 +10,9 @@ import { plot } from "./plot.mjs";
 import { ourSettingsForSbx, sbxCurve, sbxSecondsPerStep } from "./sbx.mjs";
 
 const tasks = ["HalfCheetah-v5", "Hopper-v5", "Walker2d-v5", "Ant-v5"];
+/** SAC's published returns at 100,000 steps, where SBX's one run ended well below them and would be too easy to pass. */
+const leastTargets = { "Hopper-v5": 1103, "Walker2d-v5": 690, "Ant-v5": 747 };
+const targetOf = (id, curve) => Math.max(curve.at(-1).return, leastTargets[id] ?? -Infinity);
 const [every, mostSteps] = [5000, 400_000];
 const fileFor = (id, name) => packagePath("reports/learning", id, `${name}.json`);
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { "curves-only": { type: "boolean" } } });
@@ -22,7 +25,7 @@ function arrival(id, curve, target) {
 
 for (const id of positionals.length > 0 ? positionals : tasks) {
   const theirs = await kept(fileFor(id, "sbx-default"), () => sbxCurve({ id, every, steps: 100_000 }));
-  const isDone = (curve) => arrival(id, curve, theirs.at(-1).return) !== undefined;
+  const isDone = (curve) => arrival(id, curve, targetOf(id, theirs)) !== undefined;
   const tuned = { id, ...ourSettingsForSbx() };
   await kept(fileFor(id, "sbx-our-settings"), () => sbxCurve({ ...tuned, every, steps: mostSteps }, isDone));
   if (values["curves-only"]) continue;
@@ -39,7 +42,7 @@ const results = tasks.flatMap((id) => {
   if (!timed) return [];
   const clocked = (curve, step) => curve.map((point) => ({ ...point, seconds: point.steps * step }));
   const curves = { SBX: [clocked(theirs, timed.sbxStep)], "SBX, our settings": [clocked(tuned, timed.tunedStep)] };
-  return { id, target: theirs.at(-1).return, curves: { Reins: timed.ours, ...curves } };
+  return { id, target: targetOf(id, theirs), curves: { Reins: timed.ours, ...curves } };
 });
 if (results.length === 0) process.exit();
 
@@ -49,7 +52,7 @@ const peers = ["SBX", "SBX, our settings"];
 const rows = results.map((result) => {
   const { id, target, curves } = result;
   const end = (curve) =>
-    `${curve.at(-1).return < target ? "not by " : ""}${curve.at(-1).seconds.toFixed(curve.at(-1).seconds < 10 ? 1 : 0)} s (${curve.at(-1).steps / 1000}k)`;
+    `${curve.at(-1).steps >= mostSteps ? "not by " : ""}${curve.at(-1).seconds.toFixed(curve.at(-1).seconds < 10 ? 1 : 0)} s (${curve.at(-1).steps / 1000}k)`;
   const times = Object.values(curves).map((seeds) => seeds.map(end).join(", "));
   return [id, rounded(target), ...times, ...peers.map((peer) => `${ratioOf(result, peer).toFixed(1)}×`)];
 });

@@ -122,6 +122,10 @@ export class Learner {
     return this.#updates[0];
   }
 
+  get isOnPolicy(): boolean {
+    return this.#parts.agent.rollout !== undefined;
+  }
+
   /** Whether every kind of update has run, so that `metrics` means something. */
   get hasMetrics(): boolean {
     return this.updates >= (this.settings.policyDelay ?? 1);
@@ -177,12 +181,14 @@ export class Learner {
     );
     const ending = terminated ? Outcome.terminated : Outcome.truncated;
     for (let step = 0; step < rewards.length; step++) {
-      windows.add(observations.subarray(step * observation), actions.subarray(step * action), {
+      const result = {
         observations: observations.subarray((step + 1) * observation),
         rewards: rewards.subarray(step),
         outcomes: Uint8Array.of(step + 1 < rewards.length ? Outcome.running : ending),
         successes: null,
-      });
+      };
+      windows.add(observations.subarray(step * observation), actions.subarray(step * action), result);
+      this.#parts.returnScale?.add(this.session, result, true);
     }
     this.observe(observations);
   }
@@ -299,7 +305,7 @@ export class Learner {
       if (Number.isFinite(values[index])) continue;
       throw new NonFiniteError(
         `Learning diverged: ${what} is not finite after ${this.updates} updates. ` +
-          "Try a lower sac.learningRate, or smaller rewards.",
+          "Try a lower learningRate, or smaller rewards.",
       );
     }
     return values;

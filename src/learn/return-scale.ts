@@ -15,6 +15,7 @@ export class ReturnScale {
   readonly learned: LiveArrays;
   readonly arrays: LiveArrays;
   readonly #moments = new Float64Array(4);
+  /** For each copy, and last for the demonstrations. */
   readonly #returns: Float64Array;
   readonly #factor = new Float32Array(1);
 
@@ -22,16 +23,18 @@ export class ReturnScale {
     copies: number,
     readonly discount: number,
   ) {
-    this.#returns = new Float64Array(copies);
+    this.#returns = new Float64Array(copies + 1);
     this.learned = { "returns.moments": this.#moments };
     this.arrays = { ...this.learned, "returns.running": this.#returns };
   }
 
-  add(session: Session, { rewards, outcomes }: Step): void {
+  add(session: Session, { rewards, outcomes }: Step, isDemonstrated = false): void {
     const moments = this.#moments;
-    for (let copy = 0; copy < this.#returns.length; copy++) {
-      const sum = this.discount * this.#returns[copy] + rewards[copy];
-      this.#returns[copy] = outcomes[copy] === Outcome.running ? sum : 0;
+    for (let copy = 0; copy < outcomes.length; copy++) {
+      const slot = isDemonstrated ? this.#returns.length - 1 : copy;
+      const sum = this.discount * this.#returns[slot] + rewards[copy];
+      // Values go on past a time limit, so a sum that stopped there would understate them.
+      this.#returns[slot] = outcomes[copy] === Outcome.terminated ? 0 : sum;
       const offset = sum - moments[mean];
       moments[mean] += offset / ++moments[count];
       moments[squares] += offset * (sum - moments[mean]);

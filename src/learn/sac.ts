@@ -32,7 +32,7 @@ export function agent(sizes: Sizes, settings: SacSettings): Agent {
   const temperatureOptimizer = new Adam("logTemperature", [logTemperature], settings);
 
   function temperature(state: State): Tensor {
-    return tf.exp(state.read(logTemperature));
+    return settings.temperature === 0 ? tf.scalar(0) : tf.exp(state.read(logTemperature));
   }
 
   function policyAt(weights: Tensor[], observations: Tensor): Distribution {

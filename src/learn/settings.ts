@@ -62,7 +62,7 @@ export const sacSettingsSchema = replaySettingsSchema.extend({
   criticBins: z
     .int()
     .min(0)
-    .max(1001)
+    .max(255)
     .refine((bins) => bins !== 1, "give 2 or more, or 0 for none.")
     .default(0),
   batchNorm: z.boolean().default(false),

@@ -17,6 +17,7 @@ const [stepsTaken, episodesBegun, actionsChosen] = [0, 1, 2];
 /**
  * Steps an environment and a learner together. While the simulator takes step t, the learner updates on the
  * transitions before t, and step t + 1 acts on the result. That fixed lag makes a run independent of timing.
+ * An on-policy learner has no lag: it updates between steps.
  *
  * Whenever the environment fails, what is saved here still goes on exactly as the unbroken run would have.
  */
@@ -70,7 +71,9 @@ export class Training {
       await learner.act(this.#observations, this.steps, this.#actions, this.#commands);
     this.#counters[actionsChosen] = 1;
 
-    const [step] = await Promise.all([environment.step(this.#commands), learner.learn(this.steps + copies)]);
+    // Both must have ended before a failure of either is passed on, since a checkpoint follows it.
+    const work = [environment.step(this.#commands), learner.learn(this.steps + copies)] as const;
+    const [step] = await Promise.all(work).finally(() => Promise.allSettled(work));
     this.#checkFinite(step);
     learner.remember(this.#observations, this.#actions, step);
     this.#hindsight?.add(this.#observations, this.#actions, step);
@@ -85,6 +88,7 @@ export class Training {
         onEpisode({ totalReward: this.#totalRewards[copy], steps: this.#lengths[copy] });
       this.#running[copy] = this.#totalRewards[copy] = this.#lengths[copy] = 0;
     }
+    if (learner.isOnPolicy) await learner.learn(this.steps);
   }
 
   async *save(): SavedArrays {

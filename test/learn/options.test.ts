@@ -166,7 +166,10 @@ it.each([
   let factor;
   const session = { write: (_name, values) => ([factor] = values) };
   for (const [step, reward] of rewards.entries())
-    scale.add(session, { rewards: [reward], outcomes: [step === 1 ? Outcome.truncated : Outcome.running] });
+    scale.add(session, {
+      rewards: [reward],
+      outcomes: [[Outcome.truncated, Outcome.terminated, Outcome.running][step]],
+    });
   expect(factor).toBeCloseTo(expected, 5);
 });
 
@@ -192,6 +195,43 @@ it("the reward scale multiplies what the critics learn", async () => {
     12,
   );
   expect((await training.learner.metrics())["value/target"]).toBeCloseTo(15, 4);
+});
+
+it("demonstrations count in the scale of rewards", async () => {
+  const { learner } = await startTraining(
+    pointEnvironment(),
+    { normalizeRewards: true, discount: 0.5 },
+    { demonstrated: 5 },
+  );
+  const rewards = Float32Array.of(20, 10);
+  learner.demonstrate({ observations: new Float32Array(6), actions: new Float32Array(2), rewards, terminated: true });
+  expectClose(await learner.session.read("returns.factor"), [4 / 20], 1e-6);
+});
+
+it("a fixed temperature of 0 can be saved", async () => {
+  const training = await advanceTo(
+    await startTraining(pointEnvironment(), { temperature: 0, learnTemperature: false }),
+    15,
+  );
+  expect((await savedState(training)).has("actor.0.weight")).toBe(true);
+  expect((await training.learner.metrics()).temperature).toBe(0);
+});
+
+it("PPO learns from a rollout before it takes another step", async () => {
+  const training = await startTraining(pointEnvironment(), { rolloutSteps: 8, epochs: 2 }, { algorithm: "ppo" });
+  expect((await advanceTo(training, 7)).learner.updates).toBe(0);
+  expect((await advanceTo(training, 8)).learner.updates).toBe(3);
+});
+
+it("a simulator that fails amid prioritised updates leaves a state that goes on exactly", async () => {
+  const settings = { priorities: {}, updatesPerStep: 20 };
+  const failing = await advanceTo(await startTraining(pointEnvironment(), settings), 12);
+  failing.environment.step = () => Promise.reject(new Error("lost"));
+  await expect(advanceTo(failing, 13)).rejects.toThrow("lost");
+  const state = await savedState(failing);
+  const resumed = await advanceTo(await restored(await startTraining(pointEnvironment(), settings), state), 15);
+  const unbroken = await advanceTo(await startTraining(pointEnvironment(), settings), 15);
+  expect(differences(await savedState(unbroken), await savedState(resumed))).toEqual([]);
 });
 
 const threeChoices = { ...boxSpace(1, [4], [6]), choices: 3 };
