@@ -86,6 +86,12 @@ test.each([
   expect(limits.elbow.velocity).toBe(velocity);
 });
 
+test("a speed so high that it would pass for degrees is written with its unit", async () => {
+  const { limits, text } = await init({ "arm.urdf": urdf(["elbow", limit('velocity="45"')]) });
+  expect(limits.elbow.velocity).toBe(45);
+  expect(text).toContain("velocity: 45 rad/s #");
+});
+
 test("an effort that repeats a placeholder speed is pointed out", async () => {
   const { chosenFor } = await init({
     "arm.urdf": urdf(["elbow", '<limit effort="10" velocity="10" lower="-1" upper="1"/>']),

@@ -100,7 +100,6 @@ test.each([
     'arm.yaml:6: joints.elbow.velocity: it is 180, but the unit is rad/s and few joints pass 40. For degrees, write "180 deg/s".',
   ],
   ["[-1.0, 1.2], velocity: 2.0", 'continuous, velocity: "45"', "elbow.velocity: it is 45, but"],
-  ["velocity: 2.0", "velocity: 2, overspeed: 150", "elbow.overspeed: it is 150, but"],
   ["baud:", "buad:", 'arm.yaml:3: driver.buad: unknown key. Did you mean "baud"?'],
   [/feetech.*/, "mujoco, port: COM3 }", "arm.yaml:3: driver.port: unknown key."],
   [/feetech.*/, "board, wachdog: 1 }", 'driver.wachdog: unknown key. Did you mean "watchdog"?'],

@@ -70,10 +70,8 @@ export function refuseBareDegrees(joint: Config, { unit, mode, position }: Joint
     const size = inDegrees ? "half a turn" : "two turns";
     throw joint.at("position").error(`${value} is over ${size}, since the unit is rad. ${remedy}`);
   }
-  for (const key of ["velocity", "overspeed"]) {
-    if (inDegrees) refuseBareSpeed(joint.at(key), likeliestLargestAngle, "the range is in degrees");
-    else if (!isWheel) refuseBareSpeed(joint.at(key), likeliestTopSpeed, `few joints pass ${likeliestTopSpeed}`);
-  }
+  if (inDegrees) refuseBareSpeed(joint.at("velocity"), likeliestLargestAngle, "the range is in degrees");
+  else if (!isWheel) refuseBareSpeed(joint.at("velocity"), likeliestTopSpeed, `few joints pass ${likeliestTopSpeed}`);
 }
 
 /** `doubt` says why a bare number over `most` is unlikely. */
