@@ -11,12 +11,18 @@ import type {
 } from "../../src/core/physics.js";
 import { bytesOf } from "../../src/core/saved.js";
 import { SidecarPool, type SidecarOptions } from "./pool.js";
-import { savedPhysics, versionsOf, type PackedState, type Reply, type SavedPhysics } from "./protocol.js";
+import {
+  observedFields,
+  savedPhysics,
+  versionsOf,
+  type PackedState,
+  type Reply,
+  type SavedPhysics,
+} from "./protocol.js";
 
 export async function openPhysics(model: PhysicsModel, options: SidecarOptions): Promise<Physics> {
   const { copies } = options;
-  const assets = Object.entries(model.assets ?? {}).map(([name, content]) => ({ name, content }));
-  const { sidecar, reply } = await SidecarPool.open({ openPhysics: { xml: model.xml, assets, copies } }, options);
+  const { sidecar, reply } = await SidecarPool.open({ openPhysics: { xml: model.xml, copies } }, options);
   return new MujocoPhysics(specOf(reply.physics, copies), reply.physics.state, sidecar);
 }
 
@@ -134,9 +140,7 @@ class MujocoPhysics implements Physics {
 
   #accept(packed: PackedState): PhysicsState {
     this.#packed = packed;
-    for (const name of ["positions", "velocities", "actuatorForces", "sensors"] as const) {
-      bytesOf(this.#state[name]).set(packed[name]);
-    }
+    for (const name of observedFields) bytesOf(this.#state[name]).set(packed[name]);
     return this.#state;
   }
 }

@@ -15,8 +15,16 @@ export type Request =
   | { replay: { copy: number; actions: Uint8Array; ends: boolean } }
   | { render: number }
   | { judge: Record<"achieved" | "desired", Uint8Array> }
-  | { openGymnasium: { id: string; optionsJson: string; copies: number; moduleFolders: string[] } }
-  | { openPhysics: { xml: string; assets: { name: string; content: Uint8Array }[]; copies: number } }
+  | {
+      openGymnasium: {
+        id: string;
+        optionsJson: string;
+        copies: number;
+        moduleFolders: string[];
+        actionRepeat?: number | undefined;
+      };
+    }
+  | { openPhysics: { xml: string; copies: number } }
   | { advance: { controls: Uint8Array; substeps: number; jointForces?: Uint8Array; mocapPositions?: Uint8Array } }
   | { restart: { starts: (CopyChanges & Record<"positions" | "velocities" | "controls", number[]>)[] } }
   | { change: CopyChanges }
@@ -54,9 +62,13 @@ interface Version {
   version: string;
 }
 
-export type PackedState = Record<"positions" | "velocities" | "actuatorForces" | "sensors" | "integration", Uint8Array>;
+/** The part of a state that Reins reads. The rest is MuJoCo's own. */
+export const observedFields = ["positions", "velocities", "actuatorForces", "sensors"] as const;
+export const stateFields = [...observedFields, "integration"] as const;
 
-export interface CopyChanges {
+export type PackedState = Record<(typeof stateFields)[number], Uint8Array>;
+
+interface CopyChanges {
   copy: number;
   changes: readonly ModelChange[];
 }

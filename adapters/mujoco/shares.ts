@@ -1,5 +1,5 @@
 // A batch's calls, cut up for the sidecars that share its copies, and their replies put together again.
-import type { PackedState, Reply, Request } from "./protocol.js";
+import { stateFields, type PackedState, type Reply, type Request } from "./protocol.js";
 
 /** Copies `first` to `first + count - 1`, out of `total`. */
 export interface Share {
@@ -7,8 +7,6 @@ export interface Share {
   readonly count: number;
   readonly total: number;
 }
-
-const stateFields = ["positions", "velocities", "actuatorForces", "sensors", "integration"] as const;
 
 export function sharesOf(total: number, parts: number): Share[] {
   const edge = (part: number) => Math.floor((part * total) / parts);

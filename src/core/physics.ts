@@ -3,8 +3,6 @@ import type { Frame } from "./environment.js";
 /** An MJCF model that needs no file system. */
 export interface PhysicsModel {
   readonly xml: string;
-  /** The meshes, textures and included files that the XML refers to, by the name that it uses. */
-  readonly assets?: Readonly<Record<string, Uint8Array>>;
 }
 
 export interface PhysicsJoint {

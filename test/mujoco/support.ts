@@ -22,7 +22,7 @@ export const turntable = {
   xml: `<mujoco>
     <compiler angle="radian"/>
     <option timestep="0.01"/>
-    <include file="motors.xml"/>
+    <actuator><motor name="drive" joint="turn" ctrlrange="-2 2"/></actuator>
     <worldbody>
       <light pos="0 0 3"/>
       <camera pos="0 0 2"/>
@@ -34,9 +34,4 @@ export const turntable = {
     </worldbody>
     <sensor><jointpos name="angle" joint="turn"/><framepos name="goal" objtype="xbody" objname="goal"/></sensor>
   </mujoco>`,
-  assets: {
-    "motors.xml": Buffer.from(
-      `<mujoco><actuator><motor name="drive" joint="turn" ctrlrange="-2 2"/></actuator></mujoco>`,
-    ),
-  },
 };

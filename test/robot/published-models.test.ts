@@ -7,6 +7,7 @@ import { readModelFile } from "../../src/robot/model/read.js";
 import { Rig } from "../../src/robot/simulation/rig.js";
 import { initRobot } from "../../src/workflows/init.js";
 import { resolveRobotSource } from "../../src/workflows/robot-environment.js";
+import { startSimulation } from "../../src/workflows/simulate.js";
 import { openSimulation, write } from "./support.js";
 
 const corners = [-0.2, 0.2].flatMap((x) => [-0.1, 0.1].map((y) => [x, y]));
@@ -61,6 +62,13 @@ test("the first experiment of a legged robot is to stand, which holding its pose
   expect([environment.task.name, environment.episodes[0].succeeded]).toEqual(["stand", true]);
 });
 
+test("a robot whose joints have no servo ids is served over ROS", async () => {
+  const joints = [{ name: "a", position: [-1, 1], velocity: 1, acceleration: 10 }];
+  const simulation = await startSimulation({ robot: { name: "r", rate: 50, joints }, port: 0 });
+  onTestFinished(() => simulation.close());
+  expect(simulation.driver.type).toBe("ros");
+});
+
 const link = (name) =>
   `<link name="${name}"><collision><geometry><box size="0.2 0.2 0.2"/></geometry></collision></link>`;
 const joint = (
@@ -99,7 +107,10 @@ test("a stiff servo on a light wrist takes the effort that its motion needs, and
   expect(Math.max(...efforts.slice(30))).toBeLessThan(2);
 });
 
-test("what MuJoCo refuses is shown as its element, and not as a line of the scene", async () => {
-  const xml = '<mujoco><worldbody><body><joint name="a"/><geom size="0.1" sheen="1"/></body></worldbody></mujoco>';
-  await expect(openRig({ "m.xml": xml }, ["a"])).rejects.toThrow(/m\.xml: .*in <geom size="0.1" sheen="1"/s);
+test("what MuJoCo refuses is shown at its line of the user's own file, with its element", async () => {
+  const files = {
+    "m.xml": '<mujoco><worldbody><include file="arm.xml"/></worldbody></mujoco>',
+    "arm.xml": '<mujoco><!--\n\n--><body><joint name="a"/>\n<geom size="0.1" sheen="1"/></body></mujoco>',
+  };
+  await expect(openRig(files, ["a"])).rejects.toThrow(/arm\.xml:4: .*in <geom size="0.1" sheen="1"/s);
 });

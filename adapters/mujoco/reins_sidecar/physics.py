@@ -12,6 +12,7 @@ from . import rendering
 from .errors import InputError, SidecarError
 
 INTEGRATION = int(mujoco.mjtState.mjSTATE_INTEGRATION)
+FILTERS = (int(mujoco.mjtDyn.mjDYN_FILTER), int(mujoco.mjtDyn.mjDYN_FILTEREXACT))
 JOINT_TYPES = ("free", "ball", "slide", "hinge")
 ELEMENTS = ("joint", "actuator", "body", "geom", "site")
 
@@ -22,7 +23,7 @@ class Physics:
         # Left alone, MuJoCo would log to a file in the working folder and quietly restart an unstable simulation.
         mujoco.set_mju_user_warning(self._warnings.append)
         try:
-            model = mujoco.MjModel.from_xml_string(request.xml, {asset.name: asset.content for asset in request.assets})
+            model = mujoco.MjModel.from_xml_string(request.xml)
         except ValueError as error:
             raise InputError(f"MuJoCo cannot load the model: {str(error).strip()}") from None
         self._timestep = model.opt.timestep
@@ -32,6 +33,11 @@ class Physics:
         self._models = [model] * request.copies
         self._datas = [mujoco.MjData(model) for _ in self._models]
         self._scratch = mujoco.MjData(model)
+        self._filtered = np.flatnonzero(np.isin(model.actuator_dyntype, FILTERS))
+        # Older versions of MuJoCo have no delays.
+        self._delayed = [
+            (index, size) for index, (size, _) in enumerate(getattr(model, "actuator_history", ())) if size
+        ]
         self._camera: rendering.Camera | None = None
         sizes = {
             "positions": model.nq,
@@ -84,6 +90,7 @@ class Physics:
             ):
                 if given:
                     target[:] = given
+            self._hold_controls(model, data)
             mujoco.mj_forward(model, data)
             self._read(start.copy)
         self._write(reply.state)
@@ -123,6 +130,12 @@ class Physics:
         mujoco.mj_setState(self._models[copy], self._scratch, self._state["integration"][copy], INTEGRATION)
         mujoco.mj_forward(self._models[copy], self._scratch)
         rendering.pack(self._camera.picture(self._models[copy], self._scratch), reply.frame)
+
+    def _hold_controls(self, model: Any, data: Any) -> None:
+        """A reset fills filters and delays with zeros, towards which a position servo would lunge."""
+        data.act[model.actuator_actadr[self._filtered]] = data.ctrl[self._filtered]
+        for actuator, samples in self._delayed:
+            mujoco.mj_initCtrlHistory(model, data, actuator, None, np.full((samples, 1), data.ctrl[actuator]))
 
     def _changed_model(self, changes: Sequence[Any]) -> Any:
         if not changes:

@@ -1,12 +1,15 @@
 import { add, axes, cross, fromEuler, multiply, normalized, origin, rotate } from "./geometry.js";
 import { turnAbout, turnBetween, unit, upright, vectorAt } from "./geometry.js";
+import { asGeneral } from "./mjcf-actuators.js";
 import type { Quaternion, Vector } from "./model.js";
 import { childrenNamed, number, numbers, refuse, section, settings, type XmlElement } from "./xml.js";
 
 type Attributes = Readonly<Record<string, string>>;
 
 const orientationForms = ["quat", "euler", "axisangle", "xyaxes", "zaxis"];
-const actuatorTags = ["general", "motor", "position", "velocity", "intvelocity", "damper", "cylinder", "muscle"];
+const actuatorTags = "general motor position velocity intvelocity damper cylinder muscle adhesion dcmotor pid".split(
+  " ",
+);
 /** MuJoCo fills the rest of a short list from the default's. */
 const partialLists = ["size", "gear", "gainprm", "biasprm"];
 
@@ -40,7 +43,7 @@ export class MjcfContext {
     for (const child of childrenNamed(defaults, "default")) this.#readClass(child, name);
   }
 
-  /** The element with its class's attributes filled in. An actuator also gains `shortcut`, the tag that shaped it. */
+  /** The element with its class's attributes filled in. An actuator also gains those of a `<general>`. */
   withDefaults(element: XmlElement, inheritedClass = "main"): XmlElement {
     const name = element.attributes.class ?? inheritedClass;
     const byKind = this.#defaults.get(name) ?? refuse(element, `there is no default class "${name}".`);
@@ -86,7 +89,8 @@ function kindOf({ tag }: XmlElement): string {
   return actuatorTags.includes(tag) ? "actuator" : tag;
 }
 
-function inherit({ tag, attributes: own }: XmlElement, inherited: Attributes = {}): Record<string, string> {
+function inherit(element: XmlElement, inherited: Attributes = {}): Record<string, string> {
+  const own = element.attributes;
   const merged = { ...inherited };
   if (orientationForms.some((form) => form in own)) for (const form of orientationForms) delete merged[form];
   Object.assign(merged, own);
@@ -94,6 +98,8 @@ function inherit({ tag, attributes: own }: XmlElement, inherited: Attributes = {
     const values = own[name].trim().split(/\s+/);
     merged[name] = [...values, ...inherited[name].trim().split(/\s+/).slice(values.length)].join(" ");
   }
-  if (actuatorTags.includes(tag) && (tag !== "general" || "biastype" in own)) merged.shortcut = tag;
-  return merged;
+  if (kindOf(element) !== "actuator") return merged;
+  // A class's `kp` and `kv` are in its gain by now.
+  const { kp: _kp, kv: _kv, ...general } = { ...merged, ...asGeneral({ ...element, attributes: merged }) };
+  return general;
 }

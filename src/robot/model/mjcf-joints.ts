@@ -1,6 +1,6 @@
 import type { Range } from "../../core/limits.js";
 import { axes, distance, unit, vectorAt } from "./geometry.js";
-import { drivenJoint, limitedRange, readActuator } from "./mjcf-actuators.js";
+import { disabledGroups, drivenJoint, limitedRange, readActuator } from "./mjcf-actuators.js";
 import type { MjcfContext } from "./mjcf-context.js";
 import type { ModelJoint } from "./model.js";
 import { number, numbers, refuse, section, type XmlElement } from "./xml.js";
@@ -16,12 +16,22 @@ export interface WrittenJoint {
   readonly body: number;
 }
 
+/** An actuator with its defaults filled in, and its place among all. */
+interface Drive {
+  readonly element: XmlElement;
+  readonly index: number;
+}
+
 /** Joins each joint with what the actuators, equalities and keyframes say of it. */
 export function readJoints(written: readonly WrittenJoint[], root: XmlElement, context: MjcfContext): ModelJoint[] {
-  const drives = new Map<string | undefined, ReturnType<typeof readActuator>>();
+  const drives = new Map<string | undefined, Drive[]>();
+  const disabled = disabledGroups(root);
   section(root, "actuator").forEach((actuator, index) => {
-    const joint = drivenJoint(actuator);
-    if (joint && !drives.get(joint)) drives.set(joint, readActuator(context.withDefaults(actuator), index));
+    const [joint, element] = [drivenJoint(actuator), context.withDefaults(actuator)];
+    if (!joint || disabled.includes(number(element, "group") ?? 0)) return;
+    if (!drives.has(joint)) drives.set(joint, []);
+    // What a plugin makes of its control is its own affair.
+    if (actuator.tag !== "plugin") drives.get(joint)!.push({ element, index });
   });
   const key = section(root, "keyframe").find(
     ({ attributes }) => attributes.qpos && readyKeyframe.test(attributes.name),
@@ -30,7 +40,7 @@ export function readJoints(written: readonly WrittenJoint[], root: XmlElement, c
 
   const byName = new Map<string, ModelJoint>();
   const joints = written.map((place) => {
-    const joint = readJoint(place, drives.get(place.element.attributes.name) ?? null, context);
+    const joint = readJoint(place, drives.get(place.element.attributes.name) ?? [], context);
     const twin = byName.get(joint.name);
     if (twin) refuse(place.element, `the name is already used at ${twin.where}.`);
     if (joint.name) byName.set(joint.name, joint);
@@ -41,11 +51,7 @@ export function readJoints(written: readonly WrittenJoint[], root: XmlElement, c
   return joints.map((joint) => ({ ...joint, mimic: mimics.get(joint.name) ?? null }));
 }
 
-function readJoint(
-  { element, body }: WrittenJoint,
-  drive: ReturnType<typeof readActuator>,
-  context: MjcfContext,
-): ModelJoint {
+function readJoint({ element, body }: WrittenJoint, drives: readonly Drive[], context: MjcfContext): ModelJoint {
   const { name = "", type: written = element.tag === "freejoint" ? "free" : "hinge" } = element.attributes;
   const type =
     jointTypes.find((known) => known === written) ??
@@ -55,6 +61,7 @@ function readJoint(
   const scale = type === "slide" ? 1 : context.radiansPerUnit;
   const range = limitedRange(element, "range", "limited", scale);
 
+  const drive = drives.map((it) => readActuator(it.element, it.index, range)).find((read) => read !== null);
   const efforts = [limitedRange(element, "actuatorfrcrange", "actuatorfrclimited") ?? [], ...(drive?.efforts ?? [])];
   const effort = Math.min(...efforts.filter((range): range is Range => range.length > 0).map(largestMagnitude));
   return {

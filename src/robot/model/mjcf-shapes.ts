@@ -41,7 +41,7 @@ export function meshesByName(root: XmlElement, context: MjcfContext): Map<string
   const meshes = new Map<string, Vector[]>();
   for (const written of section(root, "asset").filter(({ tag }) => tag === "mesh")) {
     const mesh = context.withDefaults(written);
-    const values = numbers(mesh, "vertex", 12, Infinity);
+    const values = numbers(mesh, "vertex", 12, Infinity) ?? builtInBox(mesh);
     if (!values) continue;
     const scale = numbers(mesh, "scale", 3) ?? [1, 1, 1];
     const centre = vectorAt(numbers(mesh, "refpos", 3) ?? origin);
@@ -53,6 +53,14 @@ export function meshesByName(root: XmlElement, context: MjcfContext): Map<string
     meshes.set(required(mesh, "name"), vertices);
   }
   return meshes;
+}
+
+/** The corners of a box that holds a mesh which MuJoCo generates. Each is of unit size, and a torus adds its tube. */
+function builtInBox({ attributes: { builtin = "none", params = "" } }: XmlElement): number[] | null {
+  if (builtin === "none") return null;
+  const half = builtin === "supertorus" ? 1 + (Number(params.trim().split(/\s+/)[1]) || 1) : 1;
+  const sides = [-half, half];
+  return sides.flatMap((x) => sides.flatMap((y) => sides.flatMap((z) => [x, y, z])));
 }
 
 /** Lies along the points' direction of greatest spread, and is as short as its radius allows. */

@@ -9,9 +9,13 @@ import { readMjcf } from "./mjcf.js";
 import type { ModelFile, RobotModel } from "./model.js";
 import { checkSpelling } from "./spelling.js";
 import { convertUrdf } from "./urdf.js";
-import { childrenNamed, fileOf, formatXml, parseXml, refuse, required, settings, type XmlElement } from "./xml.js";
+import { childrenNamed, descendants, fileOf, formatXml, parseXml, placesOf, refuse, required } from "./xml.js";
+import { settings, type XmlElement } from "./xml.js";
 
 const maxMeshBytes = 256 * 2 ** 20;
+
+/** Kept beside the `ModelFile` and not in it, since that is stored and must name no folder. */
+let lastRead: { readonly xml: string; readonly places: readonly string[] } | undefined;
 
 /** Reads an MJCF or URDF file. `report` is told of meshes that are missing. */
 export function readModel(path: string, report?: Reporter): RobotModel {
@@ -20,7 +24,15 @@ export function readModel(path: string, report?: Reporter): RobotModel {
 
 /** As `readModel`, but gives the model as one MJCF text to store or simulate. */
 export function readModelFile(path: string, report?: Reporter): ModelFile {
-  return { name: basename(path), xml: formatXml(load(path, report).root) };
+  const { root } = load(path, report);
+  lastRead = { xml: formatXml(root), places: placesOf(root) };
+  return { name: basename(path), xml: lastRead.xml };
+}
+
+/** The user's "file:line" for an element parsed from `file`. Known only if this process has just read the model. */
+export function writtenAt(file: ModelFile, where: string): string | undefined {
+  const line = Number(where.slice(file.name.length + 1));
+  return (lastRead?.xml === file.xml && lastRead.places[line - 1]) || undefined;
 }
 
 export function parseModel({ name, xml }: ModelFile): RobotModel {
@@ -35,6 +47,10 @@ function load(path: string, report?: Reporter): { root: XmlElement; model: Robot
   checkSpelling(written);
   const urdf = written.tag === "robot" ? convertUrdf(written) : null;
   const root = urdf?.root ?? written;
+  for (const { tag, attributes } of descendants(root)) {
+    // On a frame, MuJoCo takes either name.
+    if (tag === "frame" && attributes.class) attributes.childclass ??= attributes.class;
+  }
 
   const { assetdir = "", meshdir = assetdir, strippath } = settings(root, "compiler");
   const readHull = (mesh: XmlElement): number[] | null => {

@@ -58,9 +58,11 @@ export function convertUrdf(urdf: XmlElement): { root: XmlElement; limits: Map<s
   const floating = bodies.flatMap(detachFloating);
 
   // A URDF may carry settings for MuJoCo, whose older versions drop the folders from its meshes' names.
-  const { meshdir, strippath = meshdir && "true" } = settings(child(urdf, "mujoco") ?? urdf, "compiler");
+  const extension = child(urdf, "mujoco") ?? element("mujoco");
+  const { meshdir, strippath = meshdir && "true", boundmass, boundinertia } = settings(extension, "compiler");
   const sections = [
-    element("compiler", { angle: "radian", balanceinertia: "true", meshdir, strippath }),
+    element("compiler", { angle: "radian", balanceinertia: "true", meshdir, strippath, boundmass, boundinertia }),
+    ...extension.children.filter(({ tag }) => tag === "option" || tag === "size"),
     element("asset", {}, meshes),
     element("worldbody", {}, [...bodies, ...floating]),
     element("contact", {}, bodies.flatMap(excludeFromBase)),
@@ -174,10 +176,11 @@ function convertInertial(inertial: XmlElement | undefined, moves: boolean): XmlE
   const { pos, quat } = placement(inertial);
   // MJCF takes a full tensor only in the body's own axes, so the mass goes on a body that has the tensor's.
   const fullinertia = [...moments, ...["ixy", "ixz", "iyz"].map(entry)];
-  const carrier = element("body", { pos, quat }, [element("inertial", { pos: origin, mass, fullinertia })]);
+  const massAt = (place: readonly number[]): XmlElement =>
+    element("inertial", { pos: place, mass, fullinertia }, [], inertial.where);
   return quat[0] === 1
-    ? [element("inertial", { pos, mass, fullinertia })]
-    : [element("inertial", { pos, mass: 0, diaginertia: origin }), carrier];
+    ? [massAt(pos)]
+    : [element("inertial", { pos, mass: 0, diaginertia: origin }), element("body", { pos, quat }, [massAt(origin)])];
 }
 
 function convertShape(collision: XmlElement, meshes: XmlElement[]): XmlElement {

@@ -59,6 +59,14 @@ export function formatXml({ tag, attributes, children }: XmlElement): string {
   return children.length === 0 ? `<${head}/>` : [`<${head}>`, ...children.map(formatXml), `</${tag}>`].join("\n");
 }
 
+/** For each line of `formatXml`'s text, where its element was written. */
+export function placesOf({ where, children }: XmlElement, places: string[] = []): string[] {
+  places.push(where);
+  for (const child of children) placesOf(child, places);
+  if (children.length > 0) places.push(where);
+  return places;
+}
+
 type AttributeValue = string | number | readonly number[] | null | undefined;
 
 /** A new element. An attribute given null or undefined is left out. */

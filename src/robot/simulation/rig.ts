@@ -12,6 +12,7 @@ import type {
 } from "../../core/physics.js";
 import { couplings, floatingBase, looseObjects, type Coupling } from "../model/kinematics.js";
 import type { ModelFile } from "../model/model.js";
+import { writtenAt } from "../model/read.js";
 import { createScene, goalMarker, type Scene } from "./scene.js";
 
 /** A floating base's x and y in metres and heading in radians; and its forward and turning speeds. */
@@ -49,8 +50,11 @@ export class Rig {
     const physics = await openPhysics({ xml: scene.xml }).catch((error: unknown) => {
       if (!(error instanceof InputError)) throw error;
       // MuJoCo counts the lines of the scene, which no one has seen, so the element is shown instead.
-      const shown = (_: string, line: string): string => `in ${scene.xml.split("\n")[Number(line) - 1]?.slice(0, 200)}`;
-      throw new InputError(`${file.name}: ${error.message.replace(/\bline (\d+)/, shown)}`);
+      const [said = "", line] = /\bline (\d+)/.exec(error.message) ?? [];
+      if (!said) throw new InputError(`${file.name}: ${error.message}`);
+      const place = writtenAt(file, scene.places[Number(line) - 1] ?? "") ?? file.name;
+      const shown = `in ${scene.xml.split("\n")[Number(line) - 1]?.slice(0, 200)}`;
+      throw new InputError(`${place}: ${error.message.replace(said, () => shown)}`);
     });
     return new Rig(limits, scene, physics);
   }
@@ -72,9 +76,8 @@ export class Rig {
       ...it,
     }));
 
-    // The model's joints and the simulator's are in one order.
     const base = floatingBase(scene.model, limits.joints);
-    this.#base = base && spec.joints[joints.indexOf(base)];
+    this.#base = base && this.#physicsJoint(base.name);
     const sensorSizes = Object.fromEntries(
       spec.sensors.filter(({ name }) => name).map(({ name, size }) => [name, size]),
     );
@@ -83,7 +86,7 @@ export class Rig {
       ...(base ? [{ name: baseSignals.pose, joint: base }] : []),
     ]
       .filter(({ name }) => !Object.hasOwn(sensorSizes, name))
-      .map(({ name, joint }) => ({ ...spec.joints[joints.indexOf(joint)], signal: name }));
+      .map(({ name, joint }) => ({ ...this.#physicsJoint(joint.name), signal: name }));
     this.signalSizes = {
       ...sensorSizes,
       ...Object.fromEntries(this.#posed.map(({ signal }) => [signal, 3])),

@@ -5,7 +5,8 @@ import { drivenJoint } from "../model/mjcf-actuators.js";
 import { MjcfContext } from "../model/mjcf-context.js";
 import { readMjcf } from "../model/mjcf.js";
 import type { ModelFile, ModelJoint, RobotModel } from "../model/model.js";
-import { descendants, element, formatXml, parseXml, prune, section, settings, type XmlElement } from "../model/xml.js";
+import { childrenNamed, descendants, element, formatXml, parseXml, placesOf, prune } from "../model/xml.js";
+import { section, settings, type XmlElement } from "../model/xml.js";
 import { createFooting, type Footing } from "./footing.js";
 
 /** The mocap body that shows a task's goal in pictures. */
@@ -19,6 +20,8 @@ const defaultTimestepSeconds = 0.002;
 /** A robot's model, made ready for its robot file. */
 export interface Scene {
   readonly xml: string;
+  /** For each line of `xml`, its element's place in the model's text, or "" if it was added. */
+  readonly places: readonly string[];
   readonly model: RobotModel;
   readonly substepsPerTick: number;
   readonly footing: Footing | null;
@@ -45,6 +48,9 @@ export function createScene(limits: Limits & { table?: number }, file: ModelFile
     const plane = { class: "main", type: "plane", size: [0, 0, 0.05], pos: [0, 0, floor], contype: 1, conaffinity: 1 };
     root.children.push(element("worldbody", {}, [element("geom", { ...plane, group: 0 })]));
   }
+  // Fusing would take the payload's body away.
+  if (payloadAt !== undefined)
+    for (const { attributes } of childrenNamed(root, "compiler")) delete attributes.fusestatic;
   const parts = nameParts(root);
   const drawn = readMjcf(root);
   const actuators = section(root, "actuator");
@@ -88,7 +94,7 @@ export function createScene(limits: Limits & { table?: number }, file: ModelFile
   for (const [index, { attributes }] of section(root, "actuator").entries()) attributes.name ??= `reins_${index}`;
   if (payloadAt !== undefined) addPayload(root, drawn, payloadAt);
   const footing = createFooting(drawn, limits.joints, floor);
-  return { xml: formatXml(root), model: readMjcf(root), substepsPerTick, footing, ...parts };
+  return { xml: formatXml(root), places: placesOf(root), model: readMjcf(root), substepsPerTick, footing, ...parts };
 }
 
 /** Published robots come without their scene, and one whose base floats would fall for ever. */
@@ -113,11 +119,21 @@ function nameParts(root: XmlElement): Pick<Scene, "movingBodies" | "solids"> {
   const context = new MjcfContext(root);
   const movingBodies: string[] = [];
   const solids: string[] = [];
-  let mocaps = 0;
+  const fuses = settings(root, "compiler").fusestatic === "true";
+  let [mocaps, freeJoints] = [0, 0];
   function visit(part: XmlElement, moves: boolean, inheritedClass?: string): void {
     const { tag, attributes, children } = part;
-    const isMoving = moves || children.some((child) => child.tag === "joint" || child.tag === "freejoint");
-    if (tag === "body" && isMoving) movingBodies.push((attributes.name ??= `reins_body_${movingBodies.length}`));
+    const isJointed = children.some((child) => child.tag === "joint" || child.tag === "freejoint");
+    const isMoving = moves || isJointed;
+    if (tag === "body" && (fuses ? isJointed : isMoving)) {
+      movingBodies.push((attributes.name ??= `reins_body_${movingBodies.length}`));
+    }
+    if (
+      tag === "freejoint" ||
+      (tag === "joint" && context.withDefaults(part, inheritedClass).attributes.type === "free")
+    ) {
+      attributes.name ??= `reins_free_${freeJoints++}`;
+    }
     if (attributes.mocap === "true") attributes.name ??= `reins_mocap_${mocaps++}`;
     if (tag === "geom" && context.collides(context.withDefaults(part, inheritedClass))) {
       solids.push((attributes.name ??= `reins_solid_${solids.length}`));
@@ -144,13 +160,20 @@ function actuatorFor(limits: JointLimits, joint: ModelJoint): XmlElement {
   const shared = {
     joint: joint.name,
     gear: 1,
+    // A model can turn off only the groups up to 30.
+    group: 31,
     ctrllimited: "false",
     forcelimited: "true",
     forcerange: [-effort, effort],
   };
   switch (limits.mode) {
     case "position":
-      return element("position", { ...shared, kp: effort / (joint.type === "slide" ? 0.005 : 0.05), dampratio: 1 });
+      return element("position", {
+        ...shared,
+        kp: effort / (joint.type === "slide" ? 0.005 : 0.05),
+        dampratio: 1,
+        inheritrange: 0,
+      });
     case "velocity":
       return element("velocity", { ...shared, kv: effort / (0.1 * limits.velocity) });
     case "effort":
