@@ -4,7 +4,14 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { packagePath } from "../../../dist/src/core/package.js";
-import { writeLogs, writeModel, writePlainExperiment, writePlainRobot, writeSwings } from "../growth/inputs.mjs";
+import {
+  writeLogs,
+  writeModel,
+  writeNetwork,
+  writePlainExperiment,
+  writePlainRobot,
+  writeSwings,
+} from "../growth/inputs.mjs";
 import { inScratchFolder } from "../harness.mjs";
 
 const reins = (words) => [packagePath("dist/src/cli/main.js"), ...words.split(" ")];
@@ -26,6 +33,32 @@ const groups = {
         "`bundle`": reins("bundle run --robot robot.yaml"),
         "`startRun`, a minute": call("run", joints),
         "`gap`, with every joint astray": reins("gap recording --robot robot.yaml"),
+      };
+    },
+  },
+  steering: {
+    sizes: [6, 60],
+    label: (joints) => `${joints} joints`,
+    prepare(joints) {
+      writePlainRobot(joints);
+      return {
+        "`startTeleoperation`, 30 s": call("teleop", joints),
+        "`startRecording`, 30 s": call("record", joints),
+        "`calibrate`, 30 s": call("calibrate", joints),
+      };
+    },
+  },
+  network: {
+    sizes: [0.25, 2.5],
+    label: (millions) => `${millions} million weights`,
+    prepare(millions) {
+      writePlainRobot(6);
+      writePlainExperiment({ type: "absolute" });
+      writeNetwork(Math.round(Math.sqrt(millions * 1e6)));
+      return {
+        "`import`": reins("import network.onnx --env experiment.yaml"),
+        "`service unit`": reins("service unit policy.onnx --robot robot.yaml"),
+        "`startService` and a swap": call("service", millions),
       };
     },
   },

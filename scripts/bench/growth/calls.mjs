@@ -4,6 +4,7 @@ import { parse } from "yaml";
 import { Random } from "../../../dist/src/core/random.js";
 import * as reins from "../../../dist/src/index.js";
 import { writeSwings } from "./inputs.mjs";
+import { handCalibration } from "./virtual-servos.mjs";
 import { SteppedClock } from "../stepped-clock.mjs";
 import { instantDriver, refuseFault } from "../twelve-joints.mjs";
 
@@ -40,7 +41,31 @@ async function drive(start, joints) {
   refuseFault(await clock.finish(await start({ robot: "robot.yaml", driver: instantDriver(joints), clock })));
 }
 
+/** Half a minute of new targets for every joint on every tick, as a program or a leader arm gives them. */
+async function steer(start, joints) {
+  const clock = new SteppedClock();
+  const options = { robot: "robot.yaml", driver: instantDriver(joints), clock, durationSeconds: 30, out: "taught" };
+  const run = await start(options);
+  const names = Array.from({ length: joints }, (_, at) => `joint${at}`);
+  const tick = clock.tick.bind(clock);
+  clock.tick = () => {
+    run.setTargets(Object.fromEntries(names.map((name) => [name, 0.1 * Math.sin(clock.seconds)])));
+    tick();
+  };
+  refuseFault(await clock.finish(run));
+}
+
 const calls = {
+  calibrate: (servos) => reins.calibrate(handCalibration(servos)),
+  async service() {
+    const options = { robot: "robot.yaml", driver: instantDriver(6), state: "state", listen: "127.0.0.1:0" };
+    const service = await reins.startService("policy.onnx", options);
+    await new reins.ServiceClient(service).swapPolicy("policy.onnx");
+    service.end();
+    await service.finished;
+  },
+  teleop: (joints) => steer(reins.startTeleoperation, joints),
+  record: (joints) => steer(reins.startRecording, joints),
   fill: (steps) =>
     whileServingNoise(0, (env) => {
       const experiment = { env, steps, copies: 250, sac: { randomSteps: steps }, evaluation: { episodes: 0 } };

@@ -1,6 +1,7 @@
 // Robots, recordings and logs of any size. Each is written into the working folder.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { EventFile } from "../../../dist/src/monitor/tensorboard.js";
+import { dataTypes, encodeModel } from "../../../dist/src/policy/onnx-schema.js";
 import { writeRecording } from "../../../test/support/recordings.mjs";
 
 const rate = 50;
@@ -38,14 +39,31 @@ export function writePlainRobot(joints) {
   writeFileSync("robot.yaml", JSON.stringify(robot));
 }
 
-export function writePlainExperiment() {
+export function writePlainExperiment(action) {
   const task = {
     name: "rest",
     seconds: 3,
+    action,
     observe: ["position", "velocity"],
     reward: [{ of: "position", weight: -1 }],
   };
   writeFileSync("experiment.yaml", JSON.stringify({ robot: "robot.yaml", task }));
+}
+
+/** Another tool's network for the plain experiment on six joints. */
+export function writeNetwork(width) {
+  const widths = [12, width, width, 6];
+  const initializers = widths.slice(1).map((columns, at) => {
+    const weights = new Float32Array(widths[at] * columns).map((_, index) => Math.sin(index) / widths[at]);
+    const rawData = new Uint8Array(weights.buffer);
+    return { name: `weights${at}`, dims: [widths[at], columns], dataType: dataTypes.float32, rawData };
+  });
+  const values = ["observation", "first", "second", "action"];
+  const nodes = initializers.flatMap(({ name }, at) => [
+    { opType: "MatMul", inputs: [values[at], name], outputs: [`sums${at}`] },
+    { opType: "Tanh", inputs: [`sums${at}`], outputs: [values[at + 1]] },
+  ]);
+  writeFileSync("network.onnx", encodeModel({ graph: { nodes, initializers }, metadata: [] }, 12, 6));
 }
 
 /** One episode in which each joint swings at its own pace. `stray` joints do something other than they are told. */
