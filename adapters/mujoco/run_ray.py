@@ -4,12 +4,14 @@ import importlib.util
 import os
 import sys
 
+from reins_sidecar.errors import EXIT_BAD_INPUT
+
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 if not importlib.util.find_spec("ray"):
     print(
         f'{sys.executable} has no module "ray". Give --python the interpreter that runs the cluster.', file=sys.stderr
     )
-    sys.exit(2)
+    sys.exit(EXIT_BAD_INPUT)
 
 from reins_sidecar import cluster
 from reins_sidecar.helper import serve

@@ -1,3 +1,6 @@
+EXIT_BAD_INPUT = 2
+
+
 class SidecarError(Exception):
     """A failure that its message explains, so the user sees no traceback."""
 

@@ -13,13 +13,12 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from .errors import InputError, SidecarError
+from .errors import EXIT_BAD_INPUT, InputError, SidecarError
 from .lifetime import follow_parent
 from .websocket import WebSocket, accept
 
 # Takes a request's argument, and fills in the reply.
 Handler = Callable[[Any, Any], None]
-EXIT_BAD_INPUT = 2
 
 
 def main() -> None:
