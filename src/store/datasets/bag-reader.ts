@@ -11,6 +11,7 @@ import {
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { CdrReader } from "@foxglove/cdr";
+import type { McapTypes } from "@mcap/core";
 import { Decompress, decompress } from "fzstd";
 import { InputError, messageOf } from "../../core/errors.js";
 import { inNaturalOrder } from "../recording/folder.js";
@@ -64,27 +65,22 @@ export class Bag {
 
   /** The topics that have this message type. */
   topics(type: string): string[] {
-    const topics = new Set<string>();
-    for (const file of this.files) {
-      const schemas = new Set<number>();
-      // A summary need not repeat the schemas and channels.
-      const listed = new Set<string>();
-      for (const record of file.isWhole ? file.summary() : []) listed.add(record.type);
-      for (const record of listed.has("Schema") && listed.has("Channel") ? file.summary() : file.records()) {
-        if (record.type === "Schema" && record.name === type) schemas.add(record.id);
-        if (record.type === "Channel" && schemas.has(record.schemaId) && record.messageEncoding === "cdr") {
-          topics.add(record.topic);
-        }
-      }
-    }
-    return [...topics];
+    // Some writers leave out the "msg".
+    const names = [type, type.replace("/msg/", "/")];
+    const topics = this.files.flatMap((file) => {
+      // A summary need not repeat the schemas and channels, nor put the schemas first.
+      let listed = channelsIn(file.isWhole ? file.summary() : []);
+      if (listed.length === 0) listed = channelsIn(file.records());
+      return listed.filter(({ schema }) => names.includes(schema)).map(({ topic }) => topic);
+    });
+    return [...new Set(topics)];
   }
 
   *messages(wanted: readonly string[]): Generator<BagMessage> {
     for (const file of wanted.length > 0 ? this.files : []) {
       const topics = new Map<number, string>();
       for (const record of file.records()) {
-        if (record.type === "Channel" && wanted.includes(record.topic)) topics.set(record.id, record.topic);
+        if (isCdrChannel(record) && wanted.includes(record.topic)) topics.set(record.id, record.topic);
         if (record.type !== "Message" || !topics.has(record.channelId)) continue;
         const { channelId, logTime, data } = record;
         const isPacked = data[0] === zstdMagic[0] && zstdMagic.equals(data.subarray(0, zstdMagic.length));
@@ -112,6 +108,25 @@ export class Bag {
     }
     return unpacked;
   }
+}
+
+/** A topic may have several channels, in other encodings too. */
+function isCdrChannel(record: McapTypes.TypedMcapRecord): record is McapTypes.TypedMcapRecords["Channel"] {
+  return record.type === "Channel" && record.messageEncoding === "cdr";
+}
+
+/** The channels whose schemas are among the records too. */
+function channelsIn(records: Iterable<McapTypes.TypedMcapRecord>): { topic: string; schema: string }[] {
+  const schemas = new Map<number, string>();
+  const channels = new Map<number, McapTypes.Channel>();
+  for (const record of records) {
+    if (record.type === "Schema") schemas.set(record.id, record.name);
+    else if (isCdrChannel(record)) channels.set(record.id, record);
+  }
+  return [...channels.values()].flatMap(({ topic, schemaId }) => {
+    const schema = schemas.get(schemaId);
+    return schema === undefined ? [] : { topic, schema };
+  });
 }
 
 /** Reads a message that starts with a header. */

@@ -51,7 +51,7 @@ export class McapFile {
       position += block.length;
       try {
         for (let record; (record = reader.nextRecord()); started = true) {
-          if (record.type === "Header") isOurs = this.isWhole && record.library.startsWith("reins ");
+          if (record.type === "Header") isOurs = this.#summaryStart > 0 && record.library.startsWith("reins ");
           if (isOurs && record.type === "Unknown") throw new Error("a record is of no known kind.");
           if (isOurs && record.type === "DataEnd" && ![0, crc].includes(record.dataSectionCrc)) {
             throw new Error("it fails its checksum.");
