@@ -143,7 +143,8 @@ const computing: Readonly<Record<string, Operator>> = {
     return standardized(f, centred, mean(call, f("mul", centred, centred)), call);
   }),
   BatchNormalization: formula((f, x, call) => {
-    if (call.number("training_mode", 0) || call.node.outputs.length > 1) throw new Error("it is in training mode");
+    if (call.number("training_mode", 0) || call.node.outputs.slice(1).some(Boolean))
+      throw new Error("it is in training mode");
     call.requireLastAxis(1);
     return standardized(f, f("sub", x, call.input(3)), call.input(4), call);
   }),

@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { pythonWith } from "../../scripts/python-tools.mjs";
 import { Random } from "../../src/core/random.js";
 import { decodePolicy } from "../../src/policy/file.js";
+import { train } from "../../src/workflows/train.js";
 import { scratchFolder } from "../support/cli.js";
 import { expectClose } from "../support/close.js";
 import { actionFor, advanceTo, policyBytes, startTraining } from "../support/learning.js";
@@ -18,6 +19,11 @@ session = onnxruntime.InferenceSession(sys.argv[1])
 ports = {port.name: port.shape for port in session.get_inputs() + session.get_outputs()}
 print(json.dumps({"actions": actions.tolist(), "ports": ports, "metadata": session.get_modelmeta().custom_metadata_map}))
 `;
+
+async function runInOnnxruntime(path, inputs) {
+  const input = JSON.stringify(inputs);
+  return JSON.parse(execFileSync(await pythonWith("checks"), ["-c", script, path], { input }).toString());
+}
 
 it.each([
   { observations: 17, actions: 6, hidden: [256, 256], normalizeObservations: true },
@@ -38,9 +44,7 @@ it.each([
 
   const random = new Random(9);
   const inputs = Array.from({ length: 100 }, () => start(random));
-  const found = JSON.parse(
-    execFileSync(await pythonWith("checks"), ["-c", script, path], { input: JSON.stringify(inputs) }).toString(),
-  );
+  const found = await runInOnnxruntime(path, inputs);
   const policy = decodePolicy(bytes, path);
   expectClose(
     inputs.flatMap((input) => actionFor(policy, input)),
@@ -49,4 +53,18 @@ it.each([
   );
   expect(found.ports).toEqual({ observation: ["batch", observations], action: ["batch", actions] });
   expect(found.metadata["reins.format"]).toBe("1");
+});
+
+it("onnxruntime makes the same discrete choice for each row of a batch", async () => {
+  const { policy: path } = await train("CartPole-v1", { steps: 300, threads: 1, out: join(scratchFolder(), "run") });
+  const bytes = readFileSync(path);
+  expect(bytes.includes("ReduceMax")).toBe(true);
+
+  const random = new Random(9);
+  const inputs = Array.from({ length: 100 }, () => Array.from({ length: 4 }, () => Math.fround(random.normal(0, 3))));
+  const policy = decodePolicy(bytes, path);
+  const choices = inputs.map((input) => actionFor(policy, input));
+  // A maximum taken across the batch could hide behind a policy that always chose alike.
+  expect(new Set(choices.flat())).toEqual(new Set([0, 1]));
+  expect((await runInOnnxruntime(path, inputs)).actions).toEqual(choices);
 });

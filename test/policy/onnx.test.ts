@@ -41,6 +41,20 @@ test("a Clip with a bound for each value is refused, rather than clipped by the 
   expect(() => run({ opType: "Clip", initializers: [floats("low", [2], [0, 5])] }, [1, 2])).toThrow("min has 2 values");
 });
 
+test("an output with an empty name is one left out, and so no sign of training", () => {
+  const initializers = Object.entries({ scale: 3, shift: 1, mean: 2, variance: 4 }).map(([name, value]) =>
+    floats(name, [1], [value]),
+  );
+  const inputs = ["x", ...initializers.map(({ name }) => name)];
+  const nodes = [{ opType: "BatchNormalization", inputs, outputs: ["y", "", ""] }];
+  const action = new Float32Array(1);
+  compileNetwork(fromOnnx({ nodes, initializers }, { input: "x", dims: [1, 1], output: "y" }), 1)(
+    Float32Array.of(6),
+    action,
+  );
+  expectClose(action, [((6 - 2) / Math.sqrt(4)) * 3 + 1], 1e-4);
+});
+
 test("an input of whole numbers is refused, since their division rounds", () => {
   const bytes = Buffer.from(encodeModel({ graph: { nodes: [], initializers: [] }, metadata: [] }, 1, 1));
   // After the port's name come the tags and lengths of its type and tensor, then the tag of the element type.
