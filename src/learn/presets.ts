@@ -11,9 +11,10 @@ export interface Preset {
 }
 
 const tuned = {
+  hidden: [128, 128],
   batchSize: 128,
+  learningRate: 1e-3,
   nStep: 3,
-  layerNorm: true,
   unitWeights: true,
   normalizeObservations: true,
   targetAveraging: 0.01,
@@ -28,7 +29,7 @@ export const presets = {
   fast: {
     copies: 10,
     evaluateEvery: 25_000,
-    sac: { ...tuned, hidden: [128, 128], updatesPerStep: 0.5, policyDelay: 2, learningRate: 1e-3, temperature: 0.1 },
+    sac: { ...tuned, layerNorm: true, updatesPerStep: 0.5, policyDelay: 2, temperature: 0.1 },
     // The search that chose the other values had no robot tasks in it.
     robotSac: { ...smooth, randomSteps: 5000, unitWeights: false },
   },
@@ -38,14 +39,12 @@ export const presets = {
     evaluateEvery: 5000,
     sac: {
       ...tuned,
-      hidden: [256, 256],
-      actorHidden: [128, 128],
+      batchNorm: true,
       criticBins: 51,
       normalizeRewards: true,
       updatesPerStep: 2,
       policyDelay: 3,
-      learningRate: 6e-4,
-      temperature: 0.01,
+      temperature: 0.003,
     },
     robotSac: smooth,
   },

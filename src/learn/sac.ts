@@ -18,7 +18,8 @@ type Tensor = tf.Tensor;
 function criticsFor(sizes: Sizes, settings: SacSettings): Critics {
   if (!settings.criticBins)
     return new (settings.valueNetwork ? CriticsWithValueNetwork : PlainCritics)(sizes, settings);
-  if (sizes.choices) throw new InputError("sac.criticBins needs continuous actions. For discrete ones, set it to 0.");
+  if (sizes.choices)
+    throw new InputError("sac.criticBins, which the sample-efficient preset sets, needs continuous actions.");
   return new CategoricalCritics(sizes, settings, settings.criticBins);
 }
 
