@@ -72,7 +72,7 @@ export class Training {
     this.#counters[actionsChosen] = 1;
 
     // Both must have ended before a failure of either is passed on, since a checkpoint follows it.
-    const work = [environment.step(this.#commands), learner.learn(this.steps + copies)] as const;
+    const work = [environment.step(this.#commands), Promise.resolve(learner.learn(this.steps + copies))] as const;
     const [step] = await Promise.all(work).finally(() => Promise.allSettled(work));
     this.#checkFinite(step);
     learner.remember(this.#observations, this.#actions, step);

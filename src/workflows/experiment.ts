@@ -113,7 +113,7 @@ async function withPreset(
 }
 
 /** Each step takes a real tick and has to be learned from within it, and exploration must not shake the robot. */
-const realTime = { steps: 10_000, sac: { updatesPerStep: 1, randomSteps: 500, noiseCorrelation: 0.8 } };
+export const realTime = { steps: 10_000, sac: { updatesPerStep: 1, randomSteps: 500, noiseCorrelation: 0.8 } };
 
 async function resolveServed(address: string, config: Config, fileStem: string | undefined): Promise<Experiment> {
   const { env, ...written } = await parseWith(config, { env: gymnasiumFields.env });

@@ -11,7 +11,7 @@ import { Checkpoint } from "../store/checkpoint.js";
 import { RunFolder } from "../store/run-folder.js";
 import { closingOnError, type DriveOptions, drivingOf } from "./connect.js";
 import { connectTask, type TaskOptions } from "./connect-task.js";
-import { type Experiment, type ExperimentInput, resolveExperiment, withNewerSettings } from "./experiment.js";
+import { type Experiment, type ExperimentInput, realTime, resolveExperiment, withNewerSettings } from "./experiment.js";
 import type { LearnerResult, LearnerSetup } from "./on-robot/messages.js";
 import { Practice } from "./on-robot/practice.js";
 import { RemoteLearner } from "./on-robot/remote-learner.js";
@@ -51,11 +51,10 @@ export interface RobotTraining extends Teleoperation<RobotTrainingResult> {
 
 /** An experiment's own values suit a simulator, where steps are cheap and nothing wears out. These replace them. */
 const robotSettings = [
-  "steps=10000",
+  `steps=${realTime.steps}`,
   "copies=1",
-  "sac.updatesPerStep=4",
-  "sac.randomSteps=500",
-  "sac.noiseCorrelation=0.8",
+  // The learner has a process of its own here, so its updates need not fit in a tick.
+  ...Object.entries({ ...realTime.sac, updatesPerStep: 4 }).map(([key, value]) => `sac.${key}=${value}`),
 ];
 /** What learned networks mean depends on these. */
 const networkSettings = [

@@ -1,6 +1,6 @@
 // TD3, DQN and PPO, against figures worked out from their papers' equations.
 import * as tf from "@tensorflow/tfjs-core";
-import { expect, it } from "vitest";
+import { it } from "vitest";
 import { advantagesOf } from "../../src/learn/advantages.js";
 import { constant, gradientOf, sloped, updateByHand } from "../support/by-hand.js";
 import { expectClose } from "../support/close.js";
