@@ -111,7 +111,7 @@ it("a MuJoCo run on two threads, stopped mid-episode and resumed, gives the unbr
   await train("Hopper-v5", { ...common, steps: 234, out: join(folder, "broken") });
   const resumed = await resume(join(folder, "broken"), { steps: 400 });
   expect(lines).toContainEqual(expect.stringContaining("2 threads"));
-  expect([resumed.steps, resumed.updates]).toEqual([400, 75]);
+  expect([resumed.steps, resumed.updates]).toEqual([400, 150]);
   const checkpointOf = (result) => readFileSync(join(result.folder, "checkpoint.bin"));
   expect(checkpointOf(resumed).equals(checkpointOf(unbroken))).toBe(true);
 });

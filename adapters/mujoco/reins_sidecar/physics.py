@@ -174,7 +174,8 @@ def _splits_for_servos(model: Any) -> int:
     """How many steps to make of each, up to 4, so that no position servo chatters between its force limits.
 
     MuJoCo integrates a servo's damping explicitly while its force is clipped, which is stable only if damping times
-    timestep is under twice the inertia. The gate would take the chatter for an overload. 1.5 allows for drawn gains.
+    timestep is under twice the inertia. The gate would take the chatter for an overload. A stable model keeps its own
+    timestep. One that must be split is brought to 1.5, which allows for drawn gains.
     """
     worst = 0.0
     for actuator in map(model.actuator, range(model.nu)):
@@ -182,7 +183,7 @@ def _splits_for_servos(model: Any) -> int:
         if actuator.trntype[0] == mujoco.mjtTrn.mjTRN_JOINT and actuator.forcelimited[0] and stiffness < 0:
             mobility = model.joint(actuator.trnid[0]).invweight0[0]
             worst = max(worst, -damping * actuator.gear.flat[0] ** 2 * mobility * model.opt.timestep)
-    return int(np.clip(np.ceil(worst / 1.5), 1, 4))
+    return 1 if worst < 2 else min(4, int(np.ceil(worst / 1.5)))
 
 
 def _apply(change: Any, model: Any) -> None:
