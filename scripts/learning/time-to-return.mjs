@@ -13,7 +13,7 @@ const tasks = ["HalfCheetah-v5", "Hopper-v5", "Walker2d-v5", "Ant-v5"];
 /** Textbook SAC's returns at 100,000 steps: ours on HalfCheetah, and published ones. One poor run of SBX must not lower the bar. */
 const leastTargets = { "HalfCheetah-v5": 4618, "Hopper-v5": 1103, "Walker2d-v5": 690, "Ant-v5": 747 };
 const targetOf = (id, curve) => Math.max(curve.at(-1).return, leastTargets[id] ?? -Infinity);
-const [every, mostSteps] = [5000, 400_000];
+const [every, mostSteps] = [5000, 250_000];
 const fileFor = (id, name) => packagePath("reports/learning", id, `${name}.json`);
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { "curves-only": { type: "boolean" } } });
 

@@ -4,6 +4,7 @@ import { availableParallelism } from "node:os";
 import { installBlas } from "../../adapters/mujoco/index.js";
 import { messageOf } from "../core/errors.js";
 import type { Reporter } from "../core/reporter.js";
+import type { CpuOptions } from "../engines/cpu/engine.js";
 import { installedBuild } from "../engines/tensorflow/install.js";
 import type { Engine } from "../graph/engine.js";
 
@@ -18,7 +19,7 @@ export interface EngineChoice {
 
 /** An engine with its options, as plain data that can be sent to another process. */
 export type Candidate =
-  | { readonly engine: "cpu"; readonly blasLibrary: string | null; readonly mostThreads: number }
+  | ({ readonly engine: "cpu" } & CpuOptions)
   | { readonly engine: "tensorflow" | "webgpu"; readonly device: "auto" | "cpu" | "gpu"; readonly threads?: number };
 
 /** Beyond this, a batch of the usual size leaves each thread too few rows for an efficient matrix product. */
@@ -38,7 +39,12 @@ export async function cpuCandidate({ threads, python, report }: EngineChoice): P
     report?.(`Training without a BLAS, several times slower, since none could be installed: ${messageOf(error)}`);
     return null;
   });
-  return { engine: "cpu", blasLibrary, mostThreads: threads ?? Math.min(usualMostThreads, availableParallelism()) };
+  if (threads) return { engine: "cpu", blasLibrary, mostThreads: threads };
+  // Light updates take about as long as the simulator's step. On a core that the two share, every thread waits for both.
+  const [mostThreads, mostThreadsIfLight] = [0, 1].map((spare) =>
+    Math.min(usualMostThreads, availableParallelism() - spare),
+  );
+  return { engine: "cpu", blasLibrary, mostThreads, mostThreadsIfLight };
 }
 
 /** Installs Dawn if need be, but leaves TensorFlow's gigabytes to the user. `missing` says why an engine is left out. */

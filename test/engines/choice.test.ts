@@ -97,3 +97,14 @@ it("a trial is run once, and then remembered", async () => {
   expect(await timeUpdate(cpu, small)).toBe(updateMs);
   expect(readdirSync(join(cache, "timings"))).toHaveLength(1);
 });
+
+it.each([
+  [128, "1 thread"],
+  [256, "2 threads"],
+])("an update of width and batch %s takes %s if light work leaves a core to the simulator", async (size, expected) => {
+  const { program } = plainUpdate({ observations: 17, actions: 6, hidden: [size, size], batch: size });
+  const engine = await engineOf({ engine: "cpu", blasLibrary: null, mostThreads: 2, mostThreadsIfLight: 1 });
+  const session = await engine(program, 0);
+  await session.close();
+  expect(session.description.detail).toContain(expected);
+});

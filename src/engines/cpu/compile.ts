@@ -40,9 +40,14 @@ export interface CompileOptions {
   /** Whether matrix products are left to a BLAS. */
   readonly blas: boolean;
   readonly mostThreads: number;
+  /** A lower limit for a program whose graphs are all light. */
+  readonly mostThreadsIfLight?: number | undefined;
   /** In multiply-adds. With less to do than this, a thread would lose more at barriers than it saves. */
   readonly leastWorkPerThread?: number;
 }
+
+/** In multiply-adds: about two milliseconds of a core. */
+const mostLightWork = 1e8;
 
 function products(
   { shape, a, b, out, sparse = false }: MatmulKernel & { sparse?: boolean },
@@ -66,7 +71,7 @@ function workOf(kernel: Kernel): number {
 
 /** Plans a program's memory, and turns each graph into a list of instructions for each thread. */
 export function compile(program: Program, options: CompileOptions): { compiled: Compiled; memory: Memory } {
-  const { blas, mostThreads, leastWorkPerThread = 3e6 } = options;
+  const { blas, mostThreads, mostThreadsIfLight = mostThreads, leastWorkPerThread = 3e6 } = options;
   const plans = [...program.graphs.values()].map((graph) => plan(graph, { transposedRightOperand: blas }));
   const memory = new Memory(program.variables, plans);
   const functions: WasmFunction[] = [];
@@ -80,10 +85,10 @@ export function compile(program: Program, options: CompileOptions): { compiled: 
     return [{ kind: "call", index: functions.push(fn) - 1 }];
   };
 
-  const usefulThreads = plans.map(
-    (kernels) => kernels.reduce((sum, kernel) => sum + workOf(kernel), 0) / leastWorkPerThread,
-  );
-  const threads = Math.max(1, Math.min(mostThreads, Math.floor(Math.max(...usefulThreads))));
+  const works = plans.map((kernels) => kernels.reduce((sum, kernel) => sum + workOf(kernel), 0));
+  const usefulThreads = works.map((work) => work / leastWorkPerThread);
+  const allowed = Math.max(...works) <= mostLightWork ? mostThreadsIfLight : mostThreads;
+  const threads = Math.max(1, Math.min(allowed, Math.floor(Math.max(...usefulThreads))));
   const graphs = plans.map((kernels, index) => {
     const team = usefulThreads[index] >= 2 ? threads : 1;
     const phases = partition(markSparse(kernels), team, memory.addressOf);
