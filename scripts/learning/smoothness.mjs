@@ -1,5 +1,6 @@
 // Trains the SO-101 reach with and without smooth motion, and measures the commands that the gate lets through.
 //   node scripts/learning/smoothness.mjs
+import { median } from "../../dist/src/core/numbers.js";
 import { packagePath } from "../../dist/src/core/package.js";
 import { loadPolicy, openEnvironment, Outcome, train } from "../../dist/src/index.js";
 import { inScratchFolder } from "../bench/harness.mjs";
@@ -11,15 +12,16 @@ const ways = { "Smooth motion (default)": [], Without: ["sac.smoothness=0", "sac
 
 const rootMeanSquare = (values) => Math.sqrt(values.reduce((sum, value) => sum + value ** 2, 0) / values.length);
 
-/** For each episode: whether it succeeded, and for each joint its command's rate at every step. */
+/** For each episode: whether it succeeded, each joint's command rate at every step, and the tip's distance from the goal. */
 async function play(policy) {
   const { source, observation, action } = policy.spec;
   const rateColumns = [...observation.names.keys()].filter((column) =>
     observation.names[column].includes("commandRate"),
   );
+  const offsetAt = observation.names.findIndex((name) => name.includes("goalOffset"));
   const environment = await openEnvironment(source, { copies: episodes });
   const row = (all, { names }, copy) => all.subarray(copy * names.length, (copy + 1) * names.length);
-  const played = Array.from({ length: episodes }, () => ({ rates: rateColumns.map(() => []) }));
+  const played = Array.from({ length: episodes }, () => ({ rates: rateColumns.map(() => []), distances: [] }));
   const actions = new Float32Array(episodes * action.names.length);
   let observations = await environment.reset([...played.keys()]);
   while (played.some(({ succeeded }) => succeeded === undefined)) {
@@ -29,6 +31,7 @@ async function play(policy) {
       if (episode.succeeded !== undefined) continue;
       const seen = row(step.observations, observation, copy);
       for (const [joint, column] of rateColumns.entries()) episode.rates[joint].push(seen[column]);
+      episode.distances.push(Math.hypot(...seen.subarray(offsetAt, offsetAt + 3)));
       if (step.outcomes[copy] !== Outcome.running) episode.succeeded = step.successes[copy] === 1;
     }
     observations = await environment.reset(
@@ -53,8 +56,10 @@ for (const [name, set] of Object.entries(ways)) {
   const change = (values) => values.slice(1).map((value, index) => (value - values[index]) / periodSeconds);
   const jerks = played.flatMap(({ rates }) => rates.flatMap((rate) => change(change(rate))));
   const reached = played.filter(({ succeeded }) => succeeded);
-  const atRest = reached.flatMap(({ rates }) => rates.flatMap((rate) => rate.slice(-restSeconds / periodSeconds)));
-  const figures = [(100 * reached.length) / episodes, rootMeanSquare(jerks), rootMeanSquare(atRest)];
+  const lastOf = (values) => values.slice(-restSeconds / periodSeconds);
+  const speeds = reached.map(({ rates }) => rootMeanSquare(rates.flatMap(lastOf)));
+  const spans = reached.map(({ distances }) => Math.max(...lastOf(distances)) - Math.min(...lastOf(distances)));
+  const figures = [(100 * reached.length) / episodes, rootMeanSquare(jerks), median(speeds), 1000 * median(spans)];
   rows.push([name, ...figures.map((figure) => figure.toPrecision(3))]);
 }
-printTable(["", "Success, %", "Jerk, rad/s³", "Speed at the goal, rad/s"], rows);
+printTable(["", "Success, %", "Jerk, rad/s³", "Speed at the goal, rad/s", "The tip's wander there, mm"], rows);
