@@ -1,18 +1,10 @@
-import {
-  closeSync,
-  createReadStream,
-  mkdtempSync,
-  openSync,
-  readdirSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { createReadStream, createWriteStream, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createZstdDecompress, zstdDecompressSync } from "node:zlib";
 import { CdrReader } from "@foxglove/cdr";
 import type { McapTypes } from "@mcap/core";
-import { Decompress, decompress } from "fzstd";
 import { InputError, messageOf } from "../../core/errors.js";
 import { inNaturalOrder } from "../recording/folder.js";
 import { McapFile } from "../recording/mcap-reader.js";
@@ -84,7 +76,7 @@ export class Bag {
         if (record.type !== "Message" || !topics.has(record.channelId)) continue;
         const { channelId, logTime, data } = record;
         const isPacked = data[0] === zstdMagic[0] && zstdMagic.equals(data.subarray(0, zstdMagic.length));
-        yield { topic: topics.get(channelId)!, nanos: logTime, data: isPacked ? decompress(data) : data };
+        yield { topic: topics.get(channelId)!, nanos: logTime, data: isPacked ? zstdDecompressSync(data) : data };
       }
     }
   }
@@ -96,15 +88,10 @@ export class Bag {
   async #unpack(path: string): Promise<string> {
     this.#scratch ??= mkdtempSync(join(tmpdir(), "reins-bag-"));
     const unpacked = join(this.#scratch, basename(path).replace(/\.zstd$/i, ""));
-    const file = openSync(unpacked, "w");
     try {
-      const stream = new Decompress((bytes) => writeFileSync(file, bytes));
-      for await (const bytes of createReadStream(path)) stream.push(bytes as Buffer);
-      stream.push(new Uint8Array(), true);
+      await pipeline(createReadStream(path), createZstdDecompress(), createWriteStream(unpacked));
     } catch (error) {
       throw new InputError(`${path} cannot be unpacked: ${messageOf(error)}`);
-    } finally {
-      closeSync(file);
     }
     return unpacked;
   }

@@ -1,7 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { crc32 } from "node:zlib";
+import { crc32, zstdDecompressSync } from "node:zlib";
 import { MCAP_MAGIC, McapStreamReader, type McapTypes } from "@mcap/core";
-import { decompress as decompressZstd } from "fzstd";
 import lz4 from "lz4js";
 import { InputError, messageOf } from "../../core/errors.js";
 
@@ -19,7 +18,7 @@ function checkedSize(bytes: number | bigint): number {
 }
 
 const decompressHandlers: McapTypes.DecompressHandlers = {
-  zstd: (data, size) => decompressZstd(data, new Uint8Array(checkedSize(size))),
+  zstd: (data, size) => zstdDecompressSync(data, { maxOutputLength: Math.max(1, checkedSize(size)) }),
   lz4: (data, size) => lz4.decompress(data, checkedSize(size)),
 };
 
