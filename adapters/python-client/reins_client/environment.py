@@ -54,7 +54,7 @@ class ReinsEnv(gymnasium.Env[Any, NDArray[np.float32]]):
             self.observation_space = spaces.Dict({"state": self.observation_space, "pixels": pixels})
 
         # Wrappers and loggers print and save a spec's arguments, so the token is kept out of them.
-        def reopen(**options: Any) -> "ReinsEnv":
+        def reopen(**options: Any) -> ReinsEnv:
             return ReinsEnv(**{"token": token, **options})
 
         arguments = {"address": address, "cameras": cameras}
