@@ -1,9 +1,9 @@
 // Packs the web page's script and style into one file, from which src/monitor/page/html.ts makes every page.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { build } from "esbuild";
 
-const path = (relative) => fileURLToPath(new URL(`../${relative}`, import.meta.url));
+const path = (relative) => join(import.meta.dirname, "..", relative);
 
 async function pack(name) {
   const entryPoints = [path(`src/monitor/page/browser/${name}`)];

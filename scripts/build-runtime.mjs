@@ -3,14 +3,15 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
-const root = fileURLToPath(new URL("..", import.meta.url));
+const root = dirname(import.meta.dirname);
 const [dist, out] = [join(root, "dist"), join(root, "dist", "runtime")];
 
 /** Only training and virtual hardware need these. They are large, or built for one processor. */
 const leftOut = /^(@tensorflow\/|koffi$)/;
+/** Node has no release for these processors. */
+const unusedBuilds = /prebuilds[\\/]\w+-(arm|ia32)$/;
 /** How a module names a worker's module or a data file beside it. */
 const neighbour = /new URL\("(\.[^"]+)", import\.meta\.url\)/g;
 
@@ -79,7 +80,7 @@ async function pack(path) {
     bundle: true,
     format: "esm",
     platform: "node",
-    target: "node20.19",
+    target: "node26",
     define: { "import.meta.url": "__runtimeUrl" },
     minifyWhitespace: true,
     minifySyntax: true,
@@ -118,5 +119,6 @@ for (const path of workers) {
 files.set("THIRD-PARTY-LICENSES.txt", licences().join("\n\n----\n\n"));
 
 rmSync(out, { recursive: true, force: true });
-for (const [path, place] of copies) cpSync(path, join(out, place), { recursive: true });
+for (const [path, place] of copies)
+  cpSync(path, join(out, place), { recursive: true, filter: (source) => !unusedBuilds.test(source) });
 for (const [name, contents] of files) writeFileSync(join(out, name), contents);

@@ -1,4 +1,4 @@
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
 import { pinnedVenv, pythonIn } from "../dist/adapters/mujoco/venv.js";
 
 /**
@@ -6,6 +6,6 @@ import { pinnedVenv, pythonIn } from "../dist/adapters/mujoco/venv.js";
  * use. Run its tools with `-m`.
  */
 export async function pythonWith(name) {
-  const requirements = fileURLToPath(new URL(`requirements/${name}.txt`, import.meta.url));
+  const requirements = join(import.meta.dirname, "requirements", `${name}.txt`);
   return pythonIn(await pinnedVenv(requirements, { report: console.error }));
 }

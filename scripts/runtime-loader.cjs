@@ -5,6 +5,12 @@ const { pathToFileURL } = require("node:url");
 const { Script } = require("node:vm");
 const { crc32 } = require("node:zlib");
 
+// No package manager has checked this for a bundle, and an older Node might fail only once the robot is moving.
+if (parseInt(process.versions.node) < 26) {
+  console.error(`Reins needs Node 26 or later, but ${process.execPath} is ${process.versions.node}.`);
+  process.exit(1);
+}
+
 const filename = path.join(__dirname, "command.js");
 const source = readFileSync(filename);
 const command = /^[a-z]+$/.exec(process.argv[2] ?? "")?.[0] ?? "none";

@@ -13,7 +13,7 @@ export class Sidecar {
   readonly #timeoutSeconds: number;
   readonly #watchdog = setInterval(() => this.#tick(), tickSeconds * 1000).unref();
   #socket: WebSocket | undefined;
-  #pending: { resolve(reply: Reply): void; reject(error: Error): void } | undefined;
+  #pending: PromiseWithResolvers<Reply> | undefined;
   /** Counted down in ticks, so time in which Node itself was suspended or busy does not count. */
   #secondsLeft = 0;
   #allowedSeconds = 0;
@@ -76,7 +76,8 @@ export class Sidecar {
   #expectReply(leastSeconds: number): Promise<Reply> {
     this.#secondsLeft = this.#allowedSeconds = Math.max(leastSeconds, this.#timeoutSeconds);
     this.#watchdog.ref();
-    return new Promise((resolve, reject) => (this.#pending = { resolve, reject }));
+    this.#pending = Promise.withResolvers();
+    return this.#pending.promise;
   }
 
   #answer(reply: Reply): void {

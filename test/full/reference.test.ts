@@ -34,7 +34,7 @@ test("the examples in docs/library.md compile, and print what their comments say
     strict: true,
     skipLibCheck: true,
     module: "nodenext",
-    target: "es2023",
+    target: "es2025",
     types: ["node"],
     typeRoots: [packagePath("node_modules/@types")],
   };

@@ -1,14 +1,11 @@
-import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import * as tf from "@tensorflow/tfjs-core";
 import { beforeAll, expect, it, onTestFinished } from "vitest";
-import { packagePath } from "../../src/core/package.js";
 import { tensorflowEngine } from "../../src/engines/tensorflow/engine.js";
 import { trace } from "../../src/graph/trace.js";
-import { scratchFolder } from "../support/cli.js";
+import { reins, scratchFolder } from "../support/cli.js";
 import { engineConformance } from "../support/engine-conformance.js";
-import { condaPackage, setUpTensorflow } from "../support/engine-installs.js";
+import { setUpTensorflow } from "../support/engine-installs.js";
 
 beforeAll(setUpTensorflow);
 
@@ -38,12 +35,11 @@ it("says when memory runs out, and then gives nothing that could be saved", asyn
   await expect(session.read("x")).rejects.toThrow(/ran out of memory/);
 });
 
-it("trains on Node 24", async () => {
-  const node = join(await condaPackage("nodejs", "24"), "prefix/bin/node");
+it("trains from the command", async () => {
   const out = join(scratchFolder(), "run");
   const settings = ["sac.hidden=[16]", "sac.batchSize=16", "sac.randomSteps=10", "evaluation.episodes=0"];
   const flags = ["--engine", "tensorflow", "--preset", "plain", "--steps", "40", "--out", out, "--json"];
   const args = ["train", "Pendulum-v1", ...flags, ...settings.flatMap((each) => ["--set", each])];
-  const { stdout } = await promisify(execFile)(node, [packagePath("dist/src/cli/main.js"), ...args]);
-  expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({ engine: "tensorflow", updates: 30 });
+  const { json, stderr } = await reins(args);
+  expect(json, stderr).toMatchObject({ engine: "tensorflow", updates: 30 });
 }, 600_000);

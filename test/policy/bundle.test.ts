@@ -52,6 +52,16 @@ test("a bundle under 15 MB drives servos and records, moved elsewhere and with n
   expect(training).toMatchObject({ status: 1, stderr: expect.stringContaining("which a bundle leaves out") });
 });
 
+test("an older Node is refused before anything runs", async () => {
+  const { policy, robot } = await armPolicy();
+  const { folder } = await bundle(policy, { robot, out: scratchFolder() });
+  const older = 'data:text/javascript,Object.defineProperty(process.versions, "node", { value: "24.1.0" })';
+  expect(await runBare([process.execPath, "--import", older, join(folder, "run.js")])).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^Reins needs Node 26 or later, but .* is 24.1.0.\n$/),
+  });
+});
+
 test("compiled code that is damaged, or is from another build, is not run", async () => {
   const { policy, robot } = await armPolicy();
   const runtime = join((await bundle(policy, { robot, out: scratchFolder() })).folder, "runtime");

@@ -23,7 +23,16 @@ export function buildFirmware(folder, edit = (text) => text) {
 
 export function buildSimulator(folder) {
   const program = join(folder, "uno");
-  execFileSync("gcc", ["-O2", packagePath("test/fixtures/serial/uno.c"), "-o", program, "-lsimavr", "-lelf", "-lm"]);
+  execFileSync("gcc", [
+    "-std=gnu23",
+    "-O2",
+    packagePath("test/fixtures/serial/uno.c"),
+    "-o",
+    program,
+    "-lsimavr",
+    "-lelf",
+    "-lm",
+  ]);
   return program;
 }
 

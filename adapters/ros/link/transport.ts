@@ -20,7 +20,7 @@ function parseFrame(text: string): unknown {
   }
 }
 
-/** roslib's way to the network: the same socket on every Node version, which notices a link that has gone silent. */
+/** roslib's way to the network: a socket that, unlike Node's own, notices a link that has gone silent. */
 export class Transport extends AbstractTransport {
   /** How far behind the bridge may fall before the link is cut. */
   patienceSeconds = idlePatienceSeconds;

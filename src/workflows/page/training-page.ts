@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { InputError } from "../../core/errors.js";
+import { InputError, messageOf } from "../../core/errors.js";
 import type { Reporter } from "../../core/reporter.js";
 import { newToken } from "../../core/token.js";
 import { startWorker } from "../../core/worker.js";
@@ -24,7 +24,7 @@ export async function openTrainingPage(options: PageOptions, report?: Reporter):
   const exited = new Promise<void>((resolve) => worker.once("exit", () => resolve()));
   const [addressOrRefusal] = (await once(worker, "message")) as [Address | string];
   if (typeof addressOrRefusal === "string") throw new InputError(addressOrRefusal);
-  worker.on("error", (error) => report?.(`The page has failed, and training goes on: ${error.message}`));
+  worker.on("error", (error) => report?.(`The page has failed, and training goes on: ${messageOf(error)}`));
   announcePage(addressOrRefusal, token, report);
   return {
     show: (folder) => worker.postMessage(folder),

@@ -9,7 +9,7 @@ import type { LinkSetup } from "./link-thread.js";
 export class Link {
   readonly #thread: Worker;
   readonly #ended: Promise<unknown>;
-  #pending: { resolve(answer: Uint8Array): void; reject(error: Error): void } | undefined;
+  #pending: PromiseWithResolvers<Uint8Array> | undefined;
   #failure: Error | undefined;
 
   constructor(address: string, token = process.env.REINS_TOKEN?.trim()) {
@@ -37,9 +37,8 @@ export class Link {
     if (this.#failure) throw this.#failure;
     if (this.#pending) throw new ReinsError("Calls must not overlap: wait for the one before.");
     this.#thread.postMessage(calls.encode(call));
-    const bytes = await new Promise<Uint8Array>((resolve, reject) => (this.#pending = { resolve, reject })).finally(
-      () => (this.#pending = undefined),
-    );
+    this.#pending = Promise.withResolvers();
+    const bytes = await this.#pending.promise.finally(() => (this.#pending = undefined));
     const answer = answers.decode(bytes);
     if (answer.failure) throw new (answer.failure.badInput ? InputError : ReinsError)(answer.failure.message);
     return answer as Required<Answer>;

@@ -29,8 +29,7 @@ export class ServedRobot {
   readonly #description: Answer;
   readonly #report: Reporter;
   #commander: Client | null = null;
-  #freed: Promise<void> = Promise.resolve();
-  #free = (): void => {};
+  #freed = Promise.withResolvers<void>();
   /** The newest command. Each waits for the one before, so the operator's never overlaps a client's. */
   #work: Promise<unknown> = Promise.resolve();
   #isHeldByOperator = false;
@@ -137,11 +136,11 @@ export class ServedRobot {
 
   async #claim(client: Client): Promise<void> {
     if (this.#commander === client) return;
-    if (this.#commander) await Promise.race([this.#freed, setTimeout(2 * partingMs)]);
+    if (this.#commander) await Promise.race([this.#freed.promise, setTimeout(2 * partingMs)]);
     if (client.hasLeft) throw new ReinsError("The client has left.");
     if (this.#commander) throw new ReinsError(`Another client, at ${this.#commander.name}, commands this robot.`);
     this.#commander = client;
-    this.#freed = new Promise((resolve) => (this.#free = resolve));
+    this.#freed = Promise.withResolvers();
     this.#report(`The client at ${client.name} has command.`);
   }
 
@@ -159,7 +158,7 @@ export class ServedRobot {
       robot.lateActions = 0;
     }
     this.#commander = null;
-    this.#free();
+    this.#freed.resolve();
     this.#report(`The client at ${client.name} has left.`);
   }
 }

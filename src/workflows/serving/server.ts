@@ -48,7 +48,7 @@ export async function startServer(setup: ServerSetup, admit: (name: string) => G
       else failure = new (message.isBadInput ? InputError : ReinsError)(message.text);
     });
   });
-  thread.on("error", (error) => (failure = error));
+  thread.on("error", (error: Error) => (failure = error));
   const ended = new Promise((resolve) => thread.on("exit", resolve)).then(async () => {
     for (const client of guests.keys()) seeOff(client, "the server has ended");
     await Promise.all(leaving);
