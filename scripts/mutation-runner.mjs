@@ -1,4 +1,4 @@
-// A Stryker test runner for the gate's tests, which are synchronous and share no state. It calls them in this process,
+// A Stryker test runner for the gate's tests, which share no state. It calls them in this process, one by one,
 // likeliest killer first. Starting Vitest afresh for each mutant takes some twenty times as long.
 import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -65,12 +65,13 @@ class InProcessRunner {
   }
 
   async dryRun() {
-    const tests = Array.from(this.loadCounting(), ([id, body]) => {
+    const tests = [];
+    for (const [id, body] of this.loadCounting()) {
       const start = performance.now();
       this.#stryker.currentTestId = id;
-      body();
-      return { id, name: id, status: 0, timeSpentMs: performance.now() - start };
-    });
+      await body();
+      tests.push({ id, name: id, status: 0, timeSpentMs: performance.now() - start });
+    }
     this.#stryker.currentTestId = undefined;
     for (const { id, timeSpentMs } of tests) this.#ranks.set(id, timeSpentMs);
     return { status: "complete", tests, mutantCoverage: this.#stryker.mutantCoverage };
@@ -82,7 +83,7 @@ class InProcessRunner {
     let id = ids[0];
     try {
       const tests = mutantActivation === "static" ? this.load() : this.tests;
-      for (id of ids) tests.get(id)();
+      for (id of ids) await tests.get(id)();
       return { status: "survived", nrOfTests: ids.length };
     } catch (error) {
       if (this.#stryker.hitCount > hitLimit) return { status: "timeout", reason: "an endless loop" };

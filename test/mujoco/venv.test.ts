@@ -46,7 +46,7 @@ test("with no usable Python, the error gives the remedy", async () => {
 /** Leaves on the path only interpreters that give these versions, and that fail at anything else by naming themselves. */
 function pretendPythons(versions) {
   const folder = scratchFolder();
-  for (const [name, version] of Object.entries(versions)) {
+  for (const [name, version] of Object.entries<string>(versions)) {
     const script = `[ "$1" = -c ] || { echo "chose ${name}."; exit 1; }\nprintf '%s\\n' "$0" "$0" ${version} True`;
     writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   }

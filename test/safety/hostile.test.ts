@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { createRobotState } from "../../src/core/driver.js";
 import { Random } from "../../src/core/random.js";
@@ -7,11 +7,11 @@ import { Checker } from "../support/gate-checker.mjs";
 import { motor, servo, slide } from "../support/gate-rig.js";
 import { hostileRun } from "../support/hostile-run.mjs";
 
-test("every command is finite and within every limit, under hostile commands, jitter and delay", () => {
+test("every command is finite and within every limit, under hostile commands, jitter and delay", async () => {
   const property = fc.property(fc.noShrink(fc.noBias(fc.nat())), (seed) => {
     hostileRun({ Gate, createRobotState, Random }, seed, 800);
   });
-  fc.assert(property, { seed: 1, numRuns: 30 });
+  await fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
 test.each([

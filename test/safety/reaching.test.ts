@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Engaged } from "../../src/safety/verdict.js";
 import { leastSeconds } from "../support/gate-checker.mjs";
@@ -7,7 +7,7 @@ import { Rig, servo, slide, steps } from "../support/gate-rig.js";
 const between = (min, max) => fc.double({ min, max, noNaN: true });
 const evenly = (min, max) => fc.integer({ min: 0, max: 1000 }).map((share) => min * (max / min) ** (share / 1000));
 
-test("any target is reached on the first tick that the limits allow, with no overshoot", () => {
+test("any target is reached on the first tick that the limits allow, with no overshoot", async () => {
   const limits = fc.record({
     velocity: evenly(1, 8),
     acceleration: evenly(2, 500),
@@ -21,7 +21,7 @@ test("any target is reached on the first tick that the limits allow, with no ove
     expect(commands.slice(-2)).toEqual([target, target]);
     expect(steps([start, ...commands]).filter((step) => (up ? step < -1e-12 : step > 1e-12))).toEqual([]);
   });
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
 });
 
 test("a target that it can just stop for is not overshot", () => {
