@@ -13,7 +13,8 @@ import type { SetupOptions, SetupResult } from "./setup.js";
 export async function setUpTensorflow({ build, report }: SetupOptions): Promise<SetupResult> {
   const folder = await installTensorflow(
     build ?? ("name" in findGpu() ? "cuda" : "cpu"),
-    (venv, pipArguments) => makeVenv(venv, pipArguments, { report }),
+    // TensorFlow has no wheel for Python 3.15.
+    (venv, pipArguments) => makeVenv(venv, pipArguments, { report }, { onlyPython: "3.14" }),
     report,
   );
   return { folder, detail: await squareAMatrix(tensorflowEngine({ device: "auto" })) };

@@ -25,7 +25,7 @@ const cudaVersions = {
   "cuda-nvcc": "12.9.86",
   "cuda-nvrtc": "12.9.86",
   "cuda-runtime": "12.9.79",
-  cudnn: "9.29.0.40",
+  cudnn: "9.30.0.48",
   cufft: "11.4.1.4",
   curand: "10.3.10.19",
   cusolver: "11.7.5.82",
