@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 
 const [width, height, legendHeight] = [230, 190, 26];
-const [left, right, top, bottom] = [46, 12, 22, 36];
+const [left, right, top, bottom] = [46, 20, 22, 36];
 const colours = ["#1f6feb", "#d9730d", "#2a9d62"];
 
 /** Round numbers that cover `low` to `high`. */
@@ -27,8 +27,11 @@ function panel({ title, lines, target }, { names, xLabel, logX }) {
   const xOf = (x) => Math.round(left + share(along(x), xs.map(along)) * (width - left - right));
   const yOf = (y) => Math.round(height - bottom - share(y, ys) * (height - top - bottom));
   const level = (y, style) => `<path d="M${left} ${yOf(y)}H${width - right}" ${style}/>`;
-  const path = ({ name, points }) =>
-    `<polyline points="${points.map(([x, y]) => [xOf(x), yOf(y)]).join(" ")}" stroke="${colours[names.indexOf(name)]}"/>`;
+  const path = ({ name, points }) => {
+    const [places, colour] = [points.map(([x, y]) => [xOf(x), yOf(y)]), colours[names.indexOf(name)]];
+    const [cx, cy] = places.at(-1);
+    return `<polyline points="${places.join(" ")}" stroke="${colour}"/><circle cx="${cx}" cy="${cy}" r="2.5" fill="${colour}"/>`;
+  };
   return [
     text((left + width - right) / 2, 14, title, 'text-anchor="middle" font-weight="bold"'),
     ...ys.map((y) => level(y, 'stroke="#e3e3e3"') + text(left - 4, yOf(y) + 4, y, 'text-anchor="end"')),
