@@ -1,10 +1,10 @@
 // Runs ruff on every Python file, and mypy on the ones that ship. With --fix, ruff mends what it can.
 import { spawnSync } from "node:child_process";
-import { dirname } from "node:path";
+import { packagePath } from "../dist/src/core/package.js";
 import { pythonWith } from "./python-tools.mjs";
 
 const python = await pythonWith("lint");
-const cwd = dirname(import.meta.dirname);
+const cwd = packagePath();
 const config = "adapters/mujoco/pyproject.toml";
 const fix = process.argv.includes("--fix");
 

@@ -40,11 +40,10 @@ export async function cpuCandidate({ threads, python, report }: EngineChoice): P
     return null;
   });
   if (threads) return { engine: "cpu", blasLibrary, mostThreads: threads };
+  const cores = availableParallelism();
   // Light updates take about as long as the simulator's step. On a core that the two share, every thread waits for both.
-  const [mostThreads, mostThreadsIfLight] = [0, 1].map((spare) =>
-    Math.min(usualMostThreads, availableParallelism() - spare),
-  );
-  return { engine: "cpu", blasLibrary, mostThreads, mostThreadsIfLight };
+  const mostThreadsIfLight = Math.min(usualMostThreads, cores - 1);
+  return { engine: "cpu", blasLibrary, mostThreads: Math.min(usualMostThreads, cores), mostThreadsIfLight };
 }
 
 /** Installs Dawn if need be, but leaves TensorFlow's gigabytes to the user. `missing` says why an engine is left out. */

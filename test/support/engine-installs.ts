@@ -6,19 +6,12 @@ import { installOnce, runTool } from "../../src/core/install.js";
 import { cachePath } from "../../src/core/package.js";
 import { reins } from "./cli.js";
 
-/** Installs a conda-forge package in the cache, with `micromamba`, and gives its folder. */
-export function condaPackage(name, version, finish = (_folder) => {}) {
-  return installOnce(cachePath("conda", `${name}-${version}-${process.arch}`), async (folder) => {
-    const prefix = join(folder, "prefix");
-    const args = ["create", "-q", "-y", "-p", prefix, "-c", "conda-forge", `${name}=${version}`];
-    await runTool("micromamba", args, { cwd: folder, failure: `This test needs micromamba, to install ${name}.` });
-    finish(folder);
-  });
-}
-
 /** Makes Mesa's software rasteriser the only Vulkan driver, for this process and those that it starts. */
 export async function useLavapipe() {
-  const folder = await condaPackage("mesa-lavapipe", "26", (unfinished) => {
+  const folder = await installOnce(cachePath("conda", `mesa-lavapipe-26-${process.arch}`), async (unfinished) => {
+    const args = ["create", "-q", "-y", "-p", join(unfinished, "prefix"), "-c", "conda-forge", "mesa-lavapipe=26"];
+    const failure = "This test needs micromamba, to install mesa-lavapipe.";
+    await runTool("micromamba", args, { cwd: unfinished, failure });
     // The package's own manifest names the library by a path that is about to be renamed.
     const manifests = join(unfinished, "prefix/share/vulkan/icd.d");
     const manifest = JSON.parse(readFileSync(join(manifests, readdirSync(manifests)[0]), "utf8"));
